@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/core/parameters.h"
+#include "model/dma/dma_params.h"
+#include "model/objects/device_params.h"
+#include "model/qp/qp_params.h"
+#include "model/slice/slice_params.h"
+
+namespace pvrdma {
+
+struct AdapterParams {
+  DeviceParams device;
+  DesignOptions options;
+  DmaParams dma;
+  QpParams qp;
+  SliceParams slice;
+
+  void declare(ParameterTable& table) {
+    device.declare(table);
+    options.declare(table);
+    dma.declare(table);
+    qp.declare(table);
+    slice.declare(table);
+  }
+};
+
+}  // namespace pvrdma

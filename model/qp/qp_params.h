@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+
+#include "model/core/parameters.h"
+#include "model/core/time.h"
+
+namespace pvrdma {
+
+struct QpParams {
+  std::uint64_t send_engines = 4;
+  Time packet_interval = 10 * kNanosecond;
+  Time tx_latency = 100 * kNanosecond;
+  Time rx_latency = 100 * kNanosecond;
+  Time rx_interval = 5 * kNanosecond;
+  Time atomic_time = 0;
+  Time ack_delay = 0;
+  std::uint64_t ack_every = 32;
+  std::uint64_t tx_buffer = 32768;
+  std::uint64_t rx_buffer = 262144;
+  std::uint64_t fetch_slots = 64;
+  std::uint64_t wqe_batch = 8;
+  std::uint64_t wqe_prefetch = 32;
+  std::uint64_t cache_entries = 1024;
+  std::uint64_t context_size = 256;
+  std::uint64_t context_fetches = 4;
+  bool credits = true;
+
+  void declare(ParameterTable& table) {
+    const auto time = [&table](const char* name, Time& field, const char* meaning) {
+      table.quantity(name, field, Unit::time, {0, kMillisecond}, meaning);
+    };
+    const auto count = [&table](const char* name, std::uint64_t& field, std::uint64_t max,
+                                const char* meaning) {
+      table.quantity(name, field, Unit::count, {1, max}, meaning);
+    };
+    count("qp.send_engines", send_engines, 64, "Send DMA engines; a QP's number chooses its own");
+    time("qp.packet_interval", packet_interval, "Least time between the packets of a send engine");
+    time("qp.tx_latency", tx_latency, "From a packet's payload being on chip to the port");
+    time("qp.rx_latency", rx_latency, "From a frame's last bit to the decision on it");
+    time("qp.rx_interval", rx_interval, "Least time between two received packets");
+    time("qp.atomic_time", atomic_time, "Time an atomic holds its lock after reading its operand");
+    time("qp.ack_delay", ack_delay, "How long an ACK waits for later packets that it can cover");
+    count("qp.ack_every", ack_every, 1 << 20, "Packets between ACK requests inside a message");
+    table.quantity("qp.tx_buffer", tx_buffer, Unit::size, {8192, 1 << 24},
+                   "Frames being fetched or waiting for the port, per send engine");
+    table.quantity("qp.rx_buffer", rx_buffer, Unit::size, {8192, 1 << 26},
+                   "Received frames not yet handed to PCIe; when full, the port pushes back");
+    count("qp.fetch_slots", fetch_slots, 4096,
+          "Index fetches in flight; when all are taken, doorbells wait in the slice");
+    count("qp.wqe_batch", wqe_batch, 64, "Most WQEs in one DMA read");
+    count("qp.wqe_prefetch", wqe_prefetch, 1024, "Most WQEs of a queue fetched ahead of their use");
+    count("qp.cache_entries", cache_entries, 65536, "QP contexts on chip (LRU)");
+    table.quantity("qp.context_size", context_size, Unit::size, {16, 4096},
+                   "Bytes that a QP-context miss costs on PCIe");
+    count("qp.context_fetches", context_fetches, 1024, "QP-context misses served at once");
+    table.toggle("qp.credits", credits, "ACKs tell the requester how many receives are posted");
+  }
+};
+
+}  // namespace pvrdma

@@ -1,0 +1,1 @@
+# The RTL slice, its transactor and its bench.

@@ -1,0 +1,1 @@
+# Hosts, fabric, workloads and the command line.

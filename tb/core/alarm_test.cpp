@@ -1,0 +1,68 @@
+#include "model/core/alarm.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+#include <vector>
+
+#include "model/core/delay_line.h"
+#include "model/core/random.h"
+
+namespace pvrdma {
+namespace {
+
+TEST(Alarm, RingsInOrderOfTimeThenOfConstruction) {
+  Random random(1, "alarms");
+  std::vector<std::pair<Time, int>> rung;
+  std::vector<std::pair<Time, int>> expected;
+  std::deque<Alarm> alarms;
+  for (int i = 0; i < 200; ++i) alarms.emplace_back([&rung, i] { rung.emplace_back(now(), i); });
+  for (int i = 199; i >= 0; --i) {
+    const Time first = random.below(20);
+    const Time second = random.below(20);
+    alarms[i].ring_by(first);
+    alarms[i].ring_by(second);
+    if (i % 3 != 0) expected.emplace_back(std::min(first, second), i);
+  }
+  for (int i = 0; i < 200; i += 3) alarms[i].cancel();
+  sc_core::sc_start();
+  std::ranges::sort(expected);
+  EXPECT_EQ(rung, expected);
+}
+
+TEST(Alarm, CancelledDoesNotProlongTheRun) {
+  Alarm late([] { FAIL(); });
+  Alarm early([&late] { late.cancel(); });
+  late.ring_by(kSecond);
+  early.ring_by(5);
+  sc_core::sc_start();
+  EXPECT_EQ(now(), 5U);
+}
+
+TEST(Alarm, TimeStopsBeforeItCouldWrap) {
+  int rings = 0;
+  Alarm repeat([&] {
+    ++rings;
+    repeat.ring_by(now() + kEndOfTime / 2);
+  });
+  repeat.ring_by(0);
+  sc_core::sc_start();
+  EXPECT_EQ(rings, 3);
+  EXPECT_EQ(now(), kEndOfTime);
+  EXPECT_GT(Alarm::next_due(), kEndOfTime);
+}
+
+TEST(DelayLine, NoItemOvertakesAnother) {
+  std::vector<std::pair<Time, int>> seen;
+  DelayLine<int> line([&seen](int& item) { seen.emplace_back(now(), item); });
+  line.push(10, 1);
+  line.push(5, 2);
+  line.push(30, 3);
+  sc_core::sc_start();
+  EXPECT_EQ(seen, (std::vector<std::pair<Time, int>>{{10, 1}, {10, 2}, {30, 3}}));
+}
+
+}  // namespace
+}  // namespace pvrdma
