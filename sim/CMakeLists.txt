@@ -1,1 +1,38 @@
-# Hosts, fabric, workloads and the command line.
+pkg_check_modules(Pcap REQUIRED IMPORTED_TARGET GLOBAL libpcap)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+function(pvrdma_add_sim_library target)
+  add_library(${target} STATIC)
+  pvrdma_add_folders(${target} ${ARGN})
+  get_target_property(sources ${target} SOURCES)
+  if(NOT sources)
+    file(CONFIGURE OUTPUT ${target}_empty.cpp CONTENT "")
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}_empty.cpp)
+  endif()
+endfunction()
+
+# Hosts, fabric and workloads: what an embedder links.
+pvrdma_add_sim_library(pvrdma_sim sim/fabric sim/host sim/measure sim/system sim/workload)
+add_library(pvrdma::sim ALIAS pvrdma_sim)
+target_link_libraries(pvrdma_sim PUBLIC pvrdma::model $<TARGET_NAME_IF_EXISTS:pvrdma::cosim>)
+
+# The rest serves the command line alone.
+pvrdma_add_sim_library(pvrdma_guest sim/guest)
+target_link_libraries(pvrdma_guest PUBLIC pvrdma::sim)
+
+pvrdma_add_sim_library(pvrdma_report sim/report)
+target_link_libraries(pvrdma_report PUBLIC pvrdma::sim PRIVATE PkgConfig::Pcap)
+
+pvrdma_add_sim_library(pvrdma_study sim/study)
+target_link_libraries(pvrdma_study PUBLIC pvrdma_report)
+
+add_executable(pvrdma-sim)
+pvrdma_add_folders(pvrdma-sim sim/cli)
+target_link_libraries(pvrdma-sim PRIVATE pvrdma_study pvrdma_guest CLI11::CLI11
+                      $<TARGET_NAME_IF_EXISTS:pvrdma_verify>)
+target_compile_definitions(pvrdma-sim PRIVATE PVRDMA_VERSION="${PROJECT_VERSION}")
+# Nothing here is hot, and optimising the parsers' templates is most of their build time.
+target_compile_options(pvrdma-sim PRIVATE -O0)
+set_source_files_properties(cli/flags.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
