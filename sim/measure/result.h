@@ -1,0 +1,125 @@
+#pragma once
+
+// What a simulation returns. Plain data: no wall-clock value, and nothing that was not measured.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "model/core/observer.h"
+
+namespace pvrdma::sim {
+
+using Counters = std::map<std::string, std::uint64_t>;
+
+/// In nanoseconds. The percentiles are good to 0.1%; the rest is exact.
+struct Latency {
+  double min = 0;
+  double p50 = 0;
+  double mean = 0;
+  double p99 = 0;
+  double p999 = 0;
+  double max = 0;
+};
+
+struct Quantile {
+  double fraction = 0;
+  double ns = 0;
+};
+
+struct StageTime {
+  std::string name;
+  double mean_ns = 0;
+  double wait_ns = 0;  ///< The part of the mean that was queueing.
+};
+
+/// One step of one request, in simulated time.
+struct Step {
+  std::string stage;
+  std::uint32_t node = 0;  ///< The requester.
+  double start_ns = 0;
+  double end_ns = 0;
+  double wait_ns = 0;
+};
+
+struct ResourceUse {
+  std::string component;
+  std::string name;
+  double utilisation = 0;  ///< From 0 to 1.
+  double mean_wait_ns = 0;
+  std::uint64_t requests = 0;
+};
+
+/// PCIe traffic of one kind for each operation, over both hosts.
+struct PcieUse {
+  std::string name;  ///< Such as "doorbell", "read.send_wqe" or "write.cqe".
+  double transactions = 0;
+  double bytes = 0;  ///< Without headers.
+};
+
+/// Of an open-loop flow.
+struct Load {
+  double offered_mpps = 0;
+  double achieved_mpps = 0;
+  double offered_gbps = 0;
+  double achieved_gbps = 0;
+  bool saturated = false;  ///< Its backlog kept growing, so its latency depends on its length.
+};
+
+/// One size of a test, or one flow of a scenario.
+struct Result {
+  std::string test;  ///< For a flow, its operation.
+  std::string flow;
+  std::uint32_t src = 0;
+  std::uint32_t dst = 0;
+  std::vector<std::pair<std::string, std::variant<bool, std::uint64_t, std::string>>> workload;
+  std::uint64_t bytes = 0;  ///< Of a message; the mean, if sizes vary.
+
+  // iterations = completed + failed + lost + unfinished. Warm-up is in none of them.
+  std::uint64_t iterations = 0;
+  std::uint64_t completed = 0;
+  std::uint64_t failed = 0;
+  std::uint64_t lost = 0;  ///< Datagrams that were sent and never arrived.
+  std::uint64_t unfinished = 0;
+  std::uint64_t verified_bytes = 0;
+  double start_ns = 0;
+  double duration_ns = 0;
+
+  std::optional<Latency> latency_ns;
+  std::vector<Quantile> distribution;  ///< Points of the cumulative distribution, rising.
+  std::optional<double> bandwidth_gbps;
+  std::optional<double> rate_mpps;
+  std::optional<Load> load;
+
+  std::vector<StageTime> stages;       ///< They add up to latency_ns.mean.
+  std::vector<StageTime> tail_stages;  ///< Of the slowest 1%.
+  std::vector<Step> waterfall;         ///< The first measured request; both legs of a ping-pong.
+
+  Counters errors;  ///< Completions by status, such as RETRY_EXC_ERR.
+  /// Summed over all nodes, while this was measured. Flows of a scenario share theirs.
+  Counters counters;
+  std::vector<ResourceUse> resources;  ///< The busiest first.
+  /// Empty for a flow that shares a host with another, whose traffic it cannot be told from.
+  std::vector<PcieUse> pcie;
+};
+
+struct Outcome {
+  /// Kinds: "completion_error", "wrong_data", "stall", "lost_wakeup", "interrupted", "end_of_time",
+  /// "setup", and those of the slice.
+  std::optional<Failure> failure;
+  /// Every parameter in the order of declaration, then each node.N.KEY that was set.
+  std::vector<std::pair<std::string, std::string>> params;
+  std::vector<Result> results;
+  std::map<std::string, Counters> components;  ///< Over the whole run, set-up included.
+  std::vector<Diagnostic> diagnostics;         ///< The first few.
+  std::vector<std::string> warnings;
+  std::string dump;  ///< The QPs at the end, if asked for.
+  Time simulated = 0;
+  std::uint64_t activations = 0;  ///< Alarm rings while workloads ran.
+};
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,85 @@
+#include "sim/system/system_params.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <string_view>
+
+#include "model/core/input_error.h"
+
+namespace pvrdma::sim {
+namespace {
+
+constexpr std::string_view kNodePrefix = "node.";
+
+/// Splits "node.N.KEY".
+std::pair<std::uint32_t, std::string_view> split_node_key(std::string_view key,
+                                                          std::uint32_t nodes) {
+  const char* const end = key.data() + key.size();
+  std::uint32_t node = 0;
+  const auto [dot, error] = std::from_chars(key.data() + kNodePrefix.size(), end, node);
+  if (error != std::errc() || dot == end || *dot != '.') {
+    throw InputError(fmt::format("'{}' is not of the form node.N.KEY", key));
+  }
+  if (node >= nodes) {
+    throw InputError(
+        fmt::format("{}: there is no node {}; they are 0 to {}", key, node, nodes - 1));
+  }
+  return {node, std::string_view(dot + 1, end)};
+}
+
+}  // namespace
+
+SystemParams SystemParams::from(const std::vector<Setting>& settings, std::uint32_t nodes) {
+  SystemParams params;
+  ParameterTable all;
+  params.declare(all);
+  for (const Setting& setting : settings) {
+    if (!setting.key.starts_with(kNodePrefix)) all.set(setting.key, setting.value);
+  }
+  for (const Setting& setting : settings) {
+    if (!setting.key.starts_with(kNodePrefix)) continue;
+    const auto [node, key] = split_node_key(setting.key, nodes);
+    ParameterTable own;
+    params.special.try_emplace(node, params.common).first->second.declare(own);
+    if (own.find(key) == nullptr && all.find(key) != nullptr) {
+      throw InputError(fmt::format("{}: {} cannot differ between nodes", setting.key, key));
+    }
+    try {
+      own.set(key, setting.value);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("node {}: {}", node, error.what()));
+    }
+  }
+  return params;
+}
+
+void SystemParams::declare(ParameterTable& table) {
+  common.declare(table);
+  table.quantity("sim.stall_limit", stall_limit, Unit::time, {0, 86400 * kSecond},
+                 "Time without progress that fails a run; 0 is twice what retries take to run out");
+}
+
+const NodeParams& SystemParams::node(std::uint32_t index) const {
+  const auto found = special.find(index);
+  return found == special.end() ? common : found->second;
+}
+
+std::vector<std::pair<std::string, std::string>> SystemParams::echo() const {
+  SystemParams copy = *this;
+  ParameterTable all;
+  copy.declare(all);
+  std::vector<std::pair<std::string, std::string>> values;
+  for (const Parameter& parameter : all.all()) values.emplace_back(parameter.name, parameter.get());
+  for (auto& [index, params] : copy.special) {
+    ParameterTable own;
+    params.declare(own);
+    for (const Parameter& parameter : own.all()) {
+      if (parameter.get() == all.at(parameter.name).get()) continue;
+      values.emplace_back(fmt::format("node.{}.{}", index, parameter.name), parameter.get());
+    }
+  }
+  return values;
+}
+
+}  // namespace pvrdma::sim

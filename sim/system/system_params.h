@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/adapter_params.h"
+#include "model/core/parameters.h"
+#include "sim/host/host_params.h"
+
+namespace pvrdma::sim {
+
+/// KEY=VALUE, or node.N.KEY=VALUE for one node.
+struct Setting {
+  std::string key;
+  std::string value;
+};
+
+/// What may differ from node to node.
+struct NodeParams {
+  HostParams host;
+  AdapterParams adapter;
+
+  void declare(ParameterTable& table) {
+    host.declare(table);
+    adapter.declare(table);
+  }
+};
+
+/// Every parameter of a simulation.
+struct SystemParams {
+  NodeParams common;
+  std::map<std::uint32_t, NodeParams> special;  ///< The nodes that have settings of their own.
+  /// Zero stands for twice the time that retries take to run out.
+  Time stall_limit = 0;
+
+  /// The defaults, then the settings in order. One for a node beats one for all, wherever it
+  /// stands. Throws InputError.
+  static SystemParams from(const std::vector<Setting>& settings, std::uint32_t nodes);
+
+  /// Declares all but those in `special`.
+  void declare(ParameterTable& table);
+  const NodeParams& node(std::uint32_t index) const;
+  /// Every parameter and its value, then those that differ on a node.
+  std::vector<std::pair<std::string, std::string>> echo() const;
+};
+
+}  // namespace pvrdma::sim

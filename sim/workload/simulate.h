@@ -1,0 +1,51 @@
+#pragma once
+
+// A simulation as a function from a configuration to an outcome.
+
+#include <cstdint>
+#include <functional>
+#include <variant>
+#include <vector>
+
+#include "model/core/monitor.h"
+#include "sim/measure/result.h"
+#include "sim/system/slice_mode.h"
+#include "sim/system/system_params.h"
+#include "sim/workload/scenario.h"
+#include "sim/workload/test_spec.h"
+
+namespace pvrdma::sim {
+
+struct Config {
+  std::variant<TestSpec, Scenario> workload;
+  std::vector<Setting> settings;  ///< The preset's, the scenario's, then the command line's.
+  std::uint64_t seed = 1;
+  SliceMode slice = SliceMode::tlm;
+  bool dump = false;
+};
+
+struct Progress {
+  std::size_t result = 0;  ///< Which size is running, of `results`.
+  std::size_t results = 1;
+  double fraction = 0;  ///< Of that size, or of the scenario.
+  Time simulated = 0;
+};
+
+/// Ways to watch a simulation. None changes what it measures.
+struct Hooks {
+  /// Called once the modules are built and before time starts, to subscribe observers.
+  std::function<void(Monitor&)> attach;
+  /// Called every few thousand operations. False ends the run with what was measured so far, and
+  /// a failure of kind "interrupted".
+  std::function<bool(const Progress&)> progress;
+};
+
+/// Throws InputError if simulate() would refuse the configuration. It does not elaborate.
+void validate(const Config& config);
+/// The same for one flow, so that a reader can say where in its file the flow is.
+void validate(const Flow& flow, std::uint32_t nodes, const SystemParams& params);
+
+/// Once per process, since SystemC elaborates only once. Throws InputError before time starts.
+Outcome simulate(const Config& config, const Hooks& hooks = {});
+
+}  // namespace pvrdma::sim
