@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <systemc>
+#include <tlm>
+#include <vector>
+
+#include "model/core/monitor.h"
+#include "sim/fabric/fabric_params.h"
+
+namespace pvrdma::sim {
+
+class NodePort;
+class Switch;
+
+/// The network between the nodes: one cable back to back, or a cable from each to a switch.
+/// It reports as the components "node.N" and "switch.port.N".
+class Fabric : public sc_core::sc_module {
+ public:
+  /// Sees each frame that a node sends, before any fault, and returns false to drop it.
+  using Tap = std::function<bool(std::size_t node, std::span<const std::uint8_t> frame)>;
+
+  /// There is a node for each of `links`. Throws what check() throws.
+  Fabric(const sc_core::sc_module_name& name, const std::vector<LinkParams>& links,
+         const SwitchParams& switches, std::uint64_t seed, Monitor& monitor);
+  ~Fabric() override;
+
+  /// Throws InputError if so many nodes cannot be joined. It needs no SystemC kernel.
+  static void check(std::size_t nodes, const SwitchParams& switches);
+  /// The address by which the switch knows a node: 02:00:00:00:00:01 for node 0, and upward.
+  static std::array<std::uint8_t, 6> mac_of(std::size_t node);
+
+  /// For the node's `ethernet_out`.
+  tlm::tlm_target_socket<>& from_node(std::size_t node);
+  /// For the node's `ethernet_in`.
+  tlm::tlm_initiator_socket<>& to_node(std::size_t node);
+
+  void set_tap(Tap tap) { tap_ = std::move(tap); }
+  /// Hands a frame to a node now, behind those already on its cable. Only while simulating.
+  void inject(std::size_t node, std::span<const std::uint8_t> frame);
+  /// The node never sends again, as in a PFC storm.
+  void pause_for_good(std::size_t node);
+
+ private:
+  Tap tap_;
+  std::vector<std::unique_ptr<NodePort>> ports_;
+  std::unique_ptr<Switch> switch_;
+};
+
+}  // namespace pvrdma::sim
