@@ -41,8 +41,8 @@ constexpr std::uint32_t recv_wqe_stride(std::uint32_t max_sge) {
   return std::bit_ceil(16 + 16 * max_sge);
 }
 
-/// The last byte of a CQE holds these flags.
-inline constexpr std::uint32_t kCqeFlagsOffset = 63;
+// The last byte of a CQE holds these flags.
+
 /// With kOptionCqeValidBit: set on the first lap of the ring, clear on the second, and so on. The
 /// device then never writes the producer index.
 inline constexpr std::uint8_t kCqePhase = 1;

@@ -1,0 +1,39 @@
+#include "model/roce/icrc.h"
+
+#include <isa-l/crc.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "model/roce/wire_format.h"
+
+namespace pvrdma::roce {
+
+std::uint32_t icrc(Encapsulation encapsulation, std::span<const std::uint8_t> covered) {
+  // Fields that routers change count as ones, so the start is masked in a copy. A small packet
+  // fits in that copy whole, which saves the CRC's second call.
+  constexpr std::size_t kPrefix = 8;
+  constexpr std::size_t kCopySize = 256;
+  std::array<std::uint8_t, kCopySize> copy;  // NOLINT(*-member-init): filled as far as it is read.
+  const std::size_t copied = std::min(covered.size(), kCopySize - kPrefix);
+  std::memset(copy.data(), 0xFF, kPrefix);
+  std::uint8_t* network = copy.data() + kPrefix;
+  std::memcpy(network, covered.data(), copied);
+
+  if (encapsulation == Encapsulation::ipv4) {
+    network[1] = network[8] = network[10] = network[11] = 0xFF;
+  } else {
+    network[0] |= 0x0F;
+    network[1] = network[2] = network[3] = network[7] = 0xFF;
+  }
+  std::uint8_t* bth = network + network_size(encapsulation);
+  if (encapsulation != Encapsulation::v1) bth[-2] = bth[-1] = 0xFF;
+  bth[4] = 0xFF;
+
+  const std::uint32_t crc = crc32_gzip_refl(0, copy.data(), kPrefix + copied);
+  if (copied == covered.size()) return crc;
+  return crc32_gzip_refl(crc, covered.data() + copied, covered.size() - copied);
+}
+
+}  // namespace pvrdma::roce
