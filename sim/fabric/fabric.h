@@ -8,6 +8,7 @@
 #include <span>
 #include <systemc>
 #include <tlm>
+#include <utility>
 #include <vector>
 
 #include "model/core/monitor.h"
@@ -15,7 +16,6 @@
 
 namespace pvrdma::sim {
 
-class NodePort;
 class Switch;
 
 /// The network between the nodes: one cable back to back, or a cable from each to a switch.
@@ -47,6 +47,8 @@ class Fabric : public sc_core::sc_module {
   void pause_for_good(std::size_t node);
 
  private:
+  struct NodePort;
+
   Tap tap_;
   std::vector<std::unique_ptr<NodePort>> ports_;
   std::unique_ptr<Switch> switch_;

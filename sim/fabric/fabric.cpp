@@ -1,0 +1,77 @@
+#include "sim/fabric/fabric.h"
+
+#include <fmt/format.h>
+
+#include "model/core/input_error.h"
+#include "sim/fabric/inlet.h"
+#include "sim/fabric/switch.h"
+#include "sim/fabric/uplink.h"
+
+namespace pvrdma::sim {
+
+struct Fabric::NodePort {
+  NodePort(const LinkParams& link, const Scope& scope, std::uint64_t seed, const Tap& tap, bool pfc)
+      : uplink(link, scope, seed, tap), inlet(scope, pfc) {}
+
+  void send_to(NodePort& peer) {
+    peer.inlet.connect(uplink.cable());
+    uplink.connect([&peer](FrameRef& frame, Time /*first_bit*/, Time last_bit) {
+      peer.inlet.deliver(frame, last_bit);
+    });
+  }
+
+  Uplink uplink;
+  Inlet inlet;
+};
+
+Fabric::Fabric(const sc_core::sc_module_name& name, const std::vector<LinkParams>& links,
+               const SwitchParams& switches, std::uint64_t seed, Monitor& monitor)
+    : sc_module(name) {
+  check(links.size(), switches);
+  for (std::uint32_t node = 0; node < links.size(); ++node) {
+    const Scope scope(monitor, fmt::format("node.{}", node), node);
+    ports_.push_back(std::make_unique<NodePort>(links[node], scope, seed, tap_, switches.pfc));
+  }
+  if (switches.hops > 0) {
+    switch_ = std::make_unique<Switch>(switches, monitor);
+    for (const auto& port : ports_) switch_->attach(port->uplink, port->inlet);
+  } else if (ports_.size() == 2) {
+    ports_[0]->send_to(*ports_[1]);
+    ports_[1]->send_to(*ports_[0]);
+  }
+}
+
+Fabric::~Fabric() = default;
+
+void Fabric::check(std::size_t nodes, const SwitchParams& switches) {
+  constexpr std::size_t kAddresses = 0xffff;
+  if (nodes > kAddresses) {
+    throw InputError(fmt::format("a fabric joins at most {} nodes, not {}", kAddresses, nodes));
+  }
+  if (nodes > 2 && switches.hops == 0) {
+    throw InputError(
+        fmt::format("{} nodes cannot share one cable: set switch.hops to 1 or more", nodes));
+  }
+}
+
+std::array<std::uint8_t, 6> Fabric::mac_of(std::size_t node) {
+  const std::size_t number = node + 1;
+  return {2, 0, 0, 0, static_cast<std::uint8_t>(number >> 8), static_cast<std::uint8_t>(number)};
+}
+
+tlm::tlm_target_socket<>& Fabric::from_node(std::size_t node) {
+  return ports_.at(node)->uplink.socket();
+}
+
+tlm::tlm_initiator_socket<>& Fabric::to_node(std::size_t node) {
+  return ports_.at(node)->inlet.socket();
+}
+
+void Fabric::inject(std::size_t node, std::span<const std::uint8_t> frame) {
+  FrameRef copy = Frame::copy_of(frame);
+  ports_.at(node)->inlet.deliver(copy, now());
+}
+
+void Fabric::pause_for_good(std::size_t node) { ports_.at(node)->uplink.cable().pause_for_good(); }
+
+}  // namespace pvrdma::sim
