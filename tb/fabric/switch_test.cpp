@@ -36,7 +36,7 @@ TEST(Switch, ShortFrameQueuesBehindALongOne) {
   EXPECT_EQ(net[1].received.at(1).wait, 3 * 90 * kNanosecond);
 }
 
-TEST(Switch, IncastWithPfcIsLosslessAtLineRateWhateverTheCables) {
+TEST(Switch, IncastWithPfcIsLosslessWhateverTheCables) {
   std::deque<TestNetwork> nets;
   for (const Time delay : {Time{0}, 5 * kMicrosecond}) {
     for (const std::uint64_t hops : {1, 4}) {
@@ -55,9 +55,15 @@ TEST(Switch, IncastWithPfcIsLosslessAtLineRateWhateverTheCables) {
       EXPECT_GT(net.count("node." + std::to_string(node), "link.pauses_received"), 0U);
     }
   }
-  const auto& received = nets[0][0].received;
-  EXPECT_LE(received.back().at - received.front().at, 404 * kMicrosecond);
-  EXPECT_LE(nets[0].count("switch.port.0", "switch.peak_queue_bytes"), 4 * (8192 + 20000U));
+}
+
+TEST(Switch, IncastWithPfcKeepsThePortBusyAndTheQueueShort) {
+  TestNetwork net(5, {}, {.hops = 1, .buffer = 25000});
+  for (std::size_t node = 1; node < 5; ++node) net[node].send(0, k100nsFrame, 500);
+  sc_core::sc_start();
+  EXPECT_EQ(net[0].received.back().at, (520 + 1999 * 100) * kNanosecond);
+  // Each sender's buffer, the frame that overfills it, and five more in the 427 ns of a pause.
+  EXPECT_LE(net.count("switch.port.0", "switch.peak_queue_bytes"), 4 * (25000 + 6 * 1250U));
 }
 
 TEST(Switch, IncastWithoutPfcDropsWhatTheBufferCannotHold) {
