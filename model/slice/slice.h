@@ -78,7 +78,8 @@ class SliceClient {
 
   virtual void on_work(QueueWork work) = 0;
   virtual void on_reject(const Reject& reject) = 0;
-  /// Once for each set-up, in order. Nothing more comes out for a CQ that it removed.
+  /// Once for each set-up, in order, after the doorbells and completions that came before it.
+  /// Nothing more comes out for a CQ that it removed.
   virtual void on_setup_done() = 0;
 
   // Each completion ends in one on_cqe_write or one on_cqe_dropped; those of a CQ keep their order.
@@ -104,14 +105,16 @@ class Slice {
   virtual void set_up(const SliceSetup& setup) = 0;
   virtual void complete(SliceCompletion completion) = 0;
   virtual void index_reply(IndexReply reply) = 0;
-  /// While false, work stays in the slice and its doorbells coalesce. It starts true.
+  /// While false, work stays in the slice and its doorbells coalesce. It starts true. Like any
+  /// input it is seen at the first clock edge after the present, so one more on_work may come.
   virtual void set_scheduler_ready(bool ready) = 0;
-  /// Forgets every object and everything queued or in flight, with no further output.
+  /// Forgets every object and everything queued or in flight, with no further output. Reads from
+  /// before it must not be answered.
   virtual void reset() = 0;
 };
 
-/// How many handles and pages the adapter may use. Fresh handles of a kind rise from 0 or 1, and
-/// freed ones are used again first.
+/// How many handles and pages the adapter may use. A set-up takes one more cycle for each handle
+/// that it is the first to skip.
 struct SliceLimits {
   std::uint32_t qps = 0;
   std::uint32_t cqs = 0;
