@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace pvrdma {
+
+/// A fully associative cache that evicts the least recently used entry. It takes memory as it
+/// fills, and allocates nothing once full.
+class LruCache {
+ public:
+  explicit LruCache(std::size_t capacity) : capacity_(capacity) {}
+
+  /// Null on a miss. A hit becomes the most recently used entry.
+  const std::uint64_t* find(std::uint64_t key) {
+    for (std::uint32_t at = buckets_[bucket_of(key)]; at != kNone; at = entries_[at].chain) {
+      if (entries_[at].key != key) continue;
+      if (entries_[kNone].older != at) {
+        unlink(at);
+        link_as_newest(at);
+      }
+      return &entries_[at].value;
+    }
+    return nullptr;
+  }
+
+  /// Does nothing but refresh a key that is present.
+  void insert(std::uint64_t key, std::uint64_t value = 0);
+  void clear() { *this = LruCache(capacity_); }
+
+ private:
+  /// Entry zero ends the hash chains, and closes the age list into a ring.
+  static constexpr std::uint32_t kNone = 0;
+
+  struct Entry {
+    std::uint64_t key = 0;
+    std::uint64_t value = 0;
+    std::uint32_t newer = kNone;
+    std::uint32_t older = kNone;
+    std::uint32_t chain = kNone;
+  };
+
+  std::size_t bucket_of(std::uint64_t key) const {
+    constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+    return (key * kGoldenRatio) >> shift_;
+  }
+  void unlink(std::uint32_t at) {
+    entries_[entries_[at].newer].older = entries_[at].older;
+    entries_[entries_[at].older].newer = entries_[at].newer;
+  }
+  void link_as_newest(std::uint32_t at) {
+    entries_[at].newer = kNone;
+    entries_[at].older = entries_[kNone].older;
+    entries_[entries_[at].older].newer = at;
+    entries_[kNone].older = at;
+  }
+  void add_to_bucket(std::uint32_t at);
+  std::uint32_t evict();
+  std::uint32_t add_entry();
+
+  std::size_t capacity_;
+  std::vector<Entry> entries_{1};
+  std::vector<std::uint32_t> buckets_{kNone, kNone};
+  unsigned shift_ = 63;
+};
+
+}  // namespace pvrdma

@@ -1,0 +1,35 @@
+#include "model/dma/blocking_bridge.h"
+
+#include <utility>
+
+namespace pvrdma {
+
+BlockingBridge::BlockingBridge(const sc_core::sc_module_name& name) : sc_module(name) {
+  from_adapter.register_nb_transport_fw(this, &BlockingBridge::nb_transport_fw);
+  SC_THREAD(serve);
+}
+
+tlm::tlm_sync_enum BlockingBridge::nb_transport_fw(tlm::tlm_generic_payload& payload,
+                                                   tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+  if (phase != tlm::BEGIN_REQ) return tlm::TLM_COMPLETED;
+  // With END_REQ withheld until the response, there is never a second request.
+  request_ = &payload;
+  requested_.notify(delay);
+  return tlm::TLM_ACCEPTED;
+}
+
+void BlockingBridge::serve() {
+  while (true) {
+    if (request_ == nullptr) wait(requested_);
+    tlm::tlm_generic_payload& payload = *std::exchange(request_, nullptr);
+    sc_core::sc_time delay = sc_core::SC_ZERO_TIME;
+    // It stands for link time alone, and a simple memory may take any other command for a write.
+    if (payload.get_command() != tlm::TLM_IGNORE_COMMAND) to_host->b_transport(payload, delay);
+    wait(delay);
+    delay = sc_core::SC_ZERO_TIME;
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    from_adapter->nb_transport_bw(payload, phase, delay);
+  }
+}
+
+}  // namespace pvrdma

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "model/dma/dma_engine.h"
+
+namespace pvrdma {
+
+inline constexpr std::uint32_t kMsixBarSize = 0x4000;
+inline constexpr std::uint32_t kMsixPbaOffset = 0x2000;
+inline constexpr std::uint32_t kRegisterBarSize = 0x1000;
+
+/// A type 0 header with an MSI-X and a PCI Express capability.
+class ConfigSpace {
+ public:
+  static constexpr std::uint32_t kSize = 4096;
+
+  explicit ConfigSpace(std::uint64_t uar_bar_size);
+
+  /// The access must lie inside kSize.
+  void read(std::uint32_t offset, std::span<std::uint8_t> bytes) const;
+  void write(std::uint32_t offset, std::span<const std::uint8_t> bytes);
+  void reset() { *this = ConfigSpace(uar_bar_size_); }
+
+  /// The BARs are empty while memory decoding is off.
+  BusSettings bus_settings() const;
+  bool msix_enabled() const;
+  bool msix_masked() const;
+  bool intx_disabled() const;
+  void set_interrupt_status(bool pending);
+
+ private:
+  static constexpr std::uint32_t kImplemented = 256;
+
+  std::uint32_t dword(std::uint32_t offset) const;
+  void define(std::uint32_t offset, std::uint32_t value, std::uint32_t writable);
+
+  std::uint64_t uar_bar_size_;
+  std::array<std::uint8_t, kImplemented> values_{};
+  std::array<std::uint8_t, kImplemented> writable_{};
+};
+
+}  // namespace pvrdma
