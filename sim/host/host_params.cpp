@@ -11,6 +11,8 @@ void PcieParams::declare(ParameterTable& table) {
   table.quantity("pcie.lanes", lanes, Unit::count, {1, 32, true}, "Lanes of the link");
   table.quantity("pcie.mps", mps, Unit::size, {128, 4096, true}, "Largest payload of a TLP");
   table.quantity("pcie.mrrs", mrrs, Unit::size, {128, 4096, true}, "Largest read request");
+  table.quantity("pcie.max_completion", max_completion, Unit::size, {64, 4096, true},
+                 "Largest read completion that the root complex makes, if that is below the MPS");
   table.quantity("pcie.latency", latency, Unit::time, {0, kMillisecond},
                  "One way between the root complex and the adapter, apart from serialisation");
   table.quantity("pcie.request_overhead", request_overhead, Unit::size, {1, 256},

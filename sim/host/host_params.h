@@ -12,6 +12,7 @@ struct PcieParams {
   std::uint64_t lanes = 16;
   std::uint64_t mps = 256;
   std::uint64_t mrrs = 512;
+  std::uint64_t max_completion = 4096;
   Time latency = 150 * kNanosecond;
   std::uint64_t request_overhead = 24;
   std::uint64_t completion_overhead = 20;

@@ -117,6 +117,8 @@ struct Outcome {
   std::map<std::string, Counters> components;  ///< Over the whole run, set-up included.
   std::vector<Diagnostic> diagnostics;         ///< The first few.
   std::vector<std::string> warnings;
+  /// Why the wave file could not be written; empty if it was.
+  std::string wave_error;
   std::string dump;  ///< The QPs at the end, if asked for.
   Time simulated = 0;
   std::uint64_t activations = 0;  ///< Alarm rings while workloads ran.

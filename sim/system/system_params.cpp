@@ -56,6 +56,8 @@ SystemParams SystemParams::from(const std::vector<Setting>& settings, std::uint3
 
 void SystemParams::declare(ParameterTable& table) {
   common.declare(table);
+  switches.declare(table);
+  trace.declare(table);
   table.quantity("sim.stall_limit", stall_limit, Unit::time, {0, 86400 * kSecond},
                  "Time without progress that fails a run; 0 is twice what retries take to run out");
 }

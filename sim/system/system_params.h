@@ -8,7 +8,9 @@
 
 #include "model/adapter_params.h"
 #include "model/core/parameters.h"
+#include "sim/fabric/fabric_params.h"
 #include "sim/host/host_params.h"
+#include "waves/wave_options.h"
 
 namespace pvrdma::sim {
 
@@ -22,10 +24,12 @@ struct Setting {
 struct NodeParams {
   HostParams host;
   AdapterParams adapter;
+  LinkParams link;
 
   void declare(ParameterTable& table) {
     host.declare(table);
     adapter.declare(table);
+    link.declare(table);
   }
 };
 
@@ -33,6 +37,8 @@ struct NodeParams {
 struct SystemParams {
   NodeParams common;
   std::map<std::uint32_t, NodeParams> special;  ///< The nodes that have settings of their own.
+  SwitchParams switches;
+  waves::TraceParams trace;
   /// Zero stands for twice the time that retries take to run out.
   Time stall_limit = 0;
 

@@ -4,23 +4,28 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <variant>
 #include <vector>
 
 #include "model/core/monitor.h"
+#include "rtl/cosim/slice_factory.h"
 #include "sim/measure/result.h"
-#include "sim/system/slice_mode.h"
 #include "sim/system/system_params.h"
 #include "sim/workload/scenario.h"
 #include "sim/workload/test_spec.h"
 
 namespace pvrdma::sim {
 
+using cosim::kSliceModeNames;
+using cosim::SliceMode;
+
 struct Config {
   std::variant<TestSpec, Scenario> workload;
   std::vector<Setting> settings;  ///< The preset's, the scenario's, then the command line's.
   std::uint64_t seed = 1;
   SliceMode slice = SliceMode::tlm;
+  std::optional<waves::WaveOptions> waves;
   bool dump = false;
 };
 
@@ -38,6 +43,8 @@ struct Hooks {
   /// Called every few thousand operations. False ends the run with what was measured so far, and
   /// a failure of kind "interrupted".
   std::function<bool(const Progress&)> progress;
+  /// If set, it builds the slices in place of Config::slice.
+  SliceFactory make_slice;
 };
 
 /// Throws InputError if simulate() would refuse the configuration. It does not elaborate.

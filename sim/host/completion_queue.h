@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <utility>
+
+#include "model/abi/ring.h"
+#include "model/abi/work.h"
+#include "sim/host/objects.h"
+
+namespace pvrdma::sim {
+
+class ReceiveQueue;
+
+enum class Arm : std::uint8_t { next, solicited };
+
+class CompletionQueue {
+ public:
+  /// `entries` is rounded up to a power of two. Polling and arming are charged to `cpu`.
+  CompletionQueue(Context& context, std::uint32_t entries, Cpu* cpu = nullptr);
+  ~CompletionQueue();
+
+  std::optional<abi::Cqe> poll();
+  /// Blocks until there is an entry, for no longer than `limit`.
+  std::optional<abi::Cqe> wait(Time limit = kNever);
+  bool has_entry() const { return is_written(taken_); }
+  void arm(Arm arm = Arm::next);
+
+  // A callback must not block.
+  /// Called when an entry becomes visible, which is when a spinning thread would see it.
+  void on_entry(std::function<void()> callback);
+  /// Called from the interrupt handler.
+  void on_event(std::function<void()> callback) { on_event_ = std::move(callback); }
+  /// Notifications so far.
+  std::uint64_t events() const { return events_; }
+
+  std::uint32_t handle() const { return handle_.value(); }
+  std::uint32_t entries() const { return geometry_.entries; }
+  /// The header page, then the entries.
+  Buffer& ring() { return ring_; }
+
+ private:
+  friend class QueuePair;
+
+  std::uint64_t cqe_offset(std::uint32_t count) const {
+    return abi::kPageSize + std::uint64_t{geometry_.slot(count) + 1} * stride_ - sizeof(abi::Cqe);
+  }
+  bool is_written(std::uint32_t count) const;
+  void consume();
+  void copy_message(const abi::Cqe& cqe, std::uint64_t cqe_at);
+  /// Drops the unread entries of a QP that was reset or destroyed.
+  void purge(std::uint32_t qp);
+  void ring_doorbell(std::uint32_t flag);
+
+  Context& context_;
+  Cpu& cpu_;
+  bool valid_bit_;
+  std::uint32_t stride_;
+  abi::RingGeometry geometry_;
+  std::uint32_t taken_ = 0;
+  std::uint64_t events_ = 0;
+  std::function<void()> on_event_;
+  /// By QP handle, if messages may arrive inside entries.
+  std::unordered_map<std::uint32_t, ReceiveQueue*> receivers_;
+  Buffer ring_;
+  PageDirectory directory_;
+  DeviceHandle handle_;
+};
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,43 @@
+#include "sim/host/cpu.h"
+
+#include <array>
+#include <cstring>
+
+#include "model/abi/bytes.h"
+#include "model/abi/work.h"
+#include "sim/host/stepping.h"
+
+namespace pvrdma::sim {
+
+Cpu::Cpu(Machine& machine, const std::string& name)
+    : machine_(machine),
+      core_(machine.scope, name),
+      copy_clock_(static_cast<double>(machine.params.cpu.copy_rate)) {}
+
+void Cpu::ring(const Doorbell& doorbell) {
+  constexpr std::uint32_t kLine = 64;
+  const std::uint32_t lines = (doorbell.pushed_bytes + kLine - 1) / kLine;
+  spend(costs().doorbell + costs().vm_exit + lines * costs().push_line);
+  pending_.push(time(), doorbell);
+}
+
+void Cpu::settle() { run_for(time() - now()); }
+
+void Cpu::take_effect(const Doorbell& doorbell) {
+  if (doorbell.index_address != 0) {
+    machine_.memory.store(doorbell.index_address, doorbell.value.producer);
+  }
+  const auto value = abi::bytes_of(doorbell.value);
+  if (doorbell.pushed_bytes == 0) {
+    machine_.port.post(doorbell.address, doorbell.indexed ? value : value.first(4));
+    return;
+  }
+  std::array<std::uint8_t, sizeof doorbell.value + sizeof(abi::SendWqeHeader) + abi::kMaxInlineData>
+      storage;
+  const auto access = std::span(storage).first(value.size() + doorbell.pushed_bytes);
+  std::memcpy(access.data(), value.data(), value.size());
+  machine_.memory.read(doorbell.wqe_address, access.subspan(value.size()));
+  machine_.port.post(doorbell.address, access);
+}
+
+}  // namespace pvrdma::sim

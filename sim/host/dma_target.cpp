@@ -1,0 +1,204 @@
+#include "sim/host/dma_target.h"
+
+#include <algorithm>
+#include <span>
+
+#include "model/abi/bytes.h"
+
+namespace pvrdma::sim {
+namespace {
+
+std::span<std::uint8_t> data_of(const tlm::tlm_generic_payload& payload) {
+  return {payload.get_data_ptr(), payload.get_data_length()};
+}
+
+bool is_message(const tlm::tlm_generic_payload& payload) {
+  return payload.is_write() && payload.get_address() >> 20 == kMsiAddress >> 20;
+}
+
+}  // namespace
+
+DmaTarget::DmaTarget(const sc_core::sc_module_name& name, const HostParams& params,
+                     const Scope& scope, PcieLanes& lanes, HostMemory& memory)
+    : sc_module(name),
+      scope_(scope),
+      lanes_(lanes),
+      memory_(memory),
+      params_(params.memory),
+      all_tags_(static_cast<std::uint32_t>(params.pcie.tags)),
+      free_tags_(all_tags_),
+      tag_usage_(scope.usage("pcie.read_tags")),
+      unmapped_(scope.counter("host.unmapped_dma")),
+      write_signal_(scope.signal("pcie.write", 4, kDmaPurposeNames)),
+      request_signal_(scope.signal("pcie.read_request", 4, kDmaPurposeNames)),
+      completion_signal_(scope.signal("pcie.read_completion", 4, kDmaPurposeNames)),
+      landed_signal_(scope.signal("host.landed", 4, kDmaPurposeNames)) {
+  socket.bind(*this);
+  tag_usage_.servers = all_tags_;
+  if (params_.iommu) iommu_.emplace(params_, scope);
+}
+
+tlm::tlm_sync_enum DmaTarget::nb_transport_fw(tlm::tlm_generic_payload& payload,
+                                              tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+  if (phase != tlm::BEGIN_REQ) return tlm::TLM_COMPLETED;
+  if (payload.get_address() % kMaxDmaBurst + payload.get_data_length() > kMaxDmaBurst) {
+    payload.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
+    return tlm::TLM_COMPLETED;
+  }
+  auto* tag = payload.get_extension<DmaTag>();
+  const Transfer transfer{&payload, tag != nullptr ? tag : &untagged_, instant_of(delay)};
+  const auto purpose = static_cast<std::size_t>(transfer.tag->purpose);
+  if (payload.is_write()) {
+    write_counts_[purpose].add(scope_, "write.", kDmaPurposeNames[purpose],
+                               payload.get_data_length());
+    delay = delay_until(post(transfer));
+    return tlm::TLM_COMPLETED;
+  }
+  read_counts_[purpose].add(scope_, "read.", kDmaPurposeNames[purpose], payload.get_data_length());
+  delay = delay_until(request(transfer));
+  phase = tlm::END_REQ;
+  return tlm::TLM_UPDATED;
+}
+
+Time DmaTarget::post(const Transfer& write) {
+  tlm::tlm_generic_payload& payload = *write.payload;
+  const Time duration = lanes_.write_time(payload.get_address(), payload.get_data_length());
+  const Time start = lanes_.up.reserve(write.ready, duration);
+  Time link_free = start + duration;
+  write_signal_.span(write.tag->purpose, start, link_free);
+
+  const bool message = is_message(payload);
+  if (!message && !memory_.is_mapped(payload.get_address())) {
+    ++unmapped_;
+    payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    return link_free;
+  }
+
+  Time visible = link_free + lanes_.latency + params_.write_latency;
+  write.tag->wait += start - write.ready;
+  if (iommu_ && !message) {
+    const Time arrival = link_free + lanes_.latency;
+    const Iommu::Translation translation = iommu_->translate(payload.get_address(), arrival);
+    // A write that waits for a walker holds its credit, which keeps the queue behind it bounded.
+    link_free += translation.started - arrival;
+    write.tag->wait += translation.started - arrival;
+    visible += translation.done - arrival;
+  }
+  writes_visible_ = std::max(writes_visible_, visible);
+  write.tag->wait += writes_visible_ - visible;
+
+  payload.acquire();
+  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  posted_.push(writes_visible_, write);
+  return link_free;
+}
+
+void DmaTarget::land(const Transfer& write) {
+  tlm::tlm_generic_payload& payload = *write.payload;
+  const Time at = now();
+  scope_.milestone(write.tag->operation, write.tag->stage, at, write.tag->wait);
+  landed_signal_.span(write.tag->purpose, at, at);
+  if (is_message(payload)) {
+    if (on_message_) on_message_(abi::load<std::uint32_t>(data_of(payload)));
+  } else if (!memory_.dma_write(payload.get_address(), data_of(payload))) {
+    ++unmapped_;
+  }
+  payload.release();
+}
+
+Time DmaTarget::request(Transfer read) {
+  read.tags = PcieLanes::pieces(read.payload->get_address(), read.payload->get_data_length(),
+                                read.tag->max_read_request);
+  if (starved_.empty() && take_tags(read.tags, read.ready)) return send_request(read);
+
+  // Writes may pass a read that has no tag, so the link stays free.
+  starved_.push(read);
+  if (!returning_.empty()) tag_alarm_.ring_by(returning_.front().at);
+  return read.ready;
+}
+
+bool DmaTarget::take_tags(std::uint32_t count, Time at) {
+  while (!returning_.empty() && returning_.front().at <= at) free_tags_ += returning_.pop().tags;
+  const std::uint32_t needed = std::min(count, all_tags_);
+  if (free_tags_ < needed) return false;
+  free_tags_ -= needed;
+  return true;
+}
+
+void DmaTarget::feed_starved() {
+  const Time current = now();
+  while (!starved_.empty() && take_tags(starved_.front().tags, current)) {
+    Transfer read = starved_.pop();
+    const Time waited = current - std::min(current, read.ready);
+    read.tag->wait += waited;
+    tag_usage_.waited += waited;
+    read.ready += waited;
+    send_request(read);
+  }
+  if (!starved_.empty() && !returning_.empty()) tag_alarm_.ring_by(returning_.front().at);
+}
+
+Time DmaTarget::send_request(Transfer read) {
+  const Time duration = lanes_.request_time(read.tags);
+  const Time start = lanes_.up.reserve(read.ready, duration);
+  request_signal_.span(read.tag->purpose, start, start + duration);
+  read.tag->wait += start - read.ready;
+
+  // Memory starts on the first request while the others are still on the link.
+  const Time first_request = lanes_.request_time(1);
+  Time arrival = start + first_request + lanes_.latency;
+  if (iommu_) {
+    const Iommu::Translation translation = iommu_->translate(read.payload->get_address(), arrival);
+    read.tag->wait += translation.started - arrival;
+    arrival = translation.done;
+  }
+  Time data_ready = arrival + params_.latency;
+  if (read.tags > all_tags_) {
+    const Time round_trip = first_request + 2 * lanes_.latency + params_.latency;
+    data_ready += (read.tags - 1) / all_tags_ * round_trip;
+    read.tags = all_tags_;
+  }
+  read.ready = std::max(data_ready, writes_visible_);
+  read.tag->wait += read.ready - data_ready;
+  read.issued = start;
+
+  if (reads_.empty()) read_alarm_.ring_by(std::max(read.ready, lanes_.down.free_at()));
+  reads_.push(read);
+  return start + duration;
+}
+
+void DmaTarget::complete_reads() {
+  // One at a time, so that a doorbell waits behind one burst and not behind a queue of them.
+  const Transfer read = reads_.front();
+  complete(read);
+  reads_.drop_front();
+  if (!reads_.empty()) read_alarm_.ring_by(std::max(reads_.front().ready, lanes_.down.free_at()));
+}
+
+void DmaTarget::complete(const Transfer& read) {
+  tlm::tlm_generic_payload& payload = *read.payload;
+  const bool found =
+      !payload.is_read() || memory_.dma_read(payload.get_address(), data_of(payload));
+  if (!found) ++unmapped_;
+  payload.set_response_status(found ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
+
+  const Time current = now();
+  const Time duration = lanes_.completion_time(
+      payload.get_address(), found ? payload.get_data_length() : 0, read.tag->max_read_request);
+  const Time start = lanes_.down.reserve(current, duration);
+  lanes_.down.add_wait(current - read.ready);
+  read.tag->wait += start - read.ready;
+  completion_signal_.span(read.tag->purpose, start, start + duration);
+
+  const Time arrival = start + duration + lanes_.latency;
+  returning_.push({arrival, read.tags});
+  tag_usage_.busy += (arrival - read.issued) * read.tags;
+  ++tag_usage_.requests;
+  if (!starved_.empty()) tag_alarm_.ring_by(arrival);
+
+  tlm::tlm_phase phase = tlm::BEGIN_RESP;
+  sc_core::sc_time delay = delay_until(arrival);
+  socket->nb_transport_bw(payload, phase, delay);
+}
+
+}  // namespace pvrdma::sim

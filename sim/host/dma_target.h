@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <tlm>
+#include <utility>
+
+#include "model/core/delay_line.h"
+#include "model/core/monitor.h"
+#include "model/dma/dma_tag.h"
+#include "sim/host/iommu.h"
+#include "sim/host/memory.h"
+#include "sim/host/pcie_lanes.h"
+
+namespace pvrdma::sim {
+
+/// Where MSI-X messages go.
+inline constexpr std::uint64_t kMsiAddress = 0xFEE0'0000;
+
+/// The root complex as the device's DMA sees it.
+///
+/// A write completes early and is kept, so it needs a memory manager, until it lands. A read gets
+/// END_REQ at once and BEGIN_RESP annotated with the arrival of its last byte.
+class DmaTarget : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> {
+ public:
+  tlm::tlm_target_socket<> socket{"socket"};
+
+  DmaTarget(const sc_core::sc_module_name& name, const HostParams& params, const Scope& scope,
+            PcieLanes& lanes, HostMemory& memory);
+
+  void on_message(std::function<void(std::uint32_t data)> handler) {
+    on_message_ = std::move(handler);
+  }
+  /// When every write posted so far is visible. Nothing that goes upstream passes them.
+  Time writes_visible() const { return writes_visible_; }
+
+ private:
+  struct Transfer {
+    tlm::tlm_generic_payload* payload = nullptr;
+    DmaTag* tag = nullptr;
+    Time ready = 0;
+    Time issued = 0;  ///< When a read took its tags.
+    std::uint32_t tags = 0;
+  };
+  struct TagReturn {
+    Time at = 0;
+    std::uint32_t tags = 0;
+  };
+
+  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay) override;
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) override {
+    payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
+  }
+  bool get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) override {
+    return false;
+  }
+  unsigned transport_dbg(tlm::tlm_generic_payload& /*payload*/) override { return 0; }
+
+  // These return when the link can take the next request.
+  Time post(const Transfer& write);
+  Time request(Transfer read);
+  Time send_request(Transfer read);
+
+  void land(const Transfer& write);
+  bool take_tags(std::uint32_t count, Time at);
+  void feed_starved();
+  void complete_reads();
+  void complete(const Transfer& read);
+
+  Scope scope_;
+  PcieLanes& lanes_;
+  HostMemory& memory_;
+  MemoryParams params_;
+  std::optional<Iommu> iommu_;
+  std::function<void(std::uint32_t)> on_message_;
+  DmaTag untagged_;
+
+  // Declared before the reads' alarm, so that a write lands before a read of the same instant.
+  DelayLine<Transfer> posted_{[this](const Transfer& write) { land(write); }};
+  Time writes_visible_ = 0;
+  Fifo<Transfer> reads_;
+  Alarm read_alarm_{[this] { complete_reads(); }};
+
+  std::uint32_t all_tags_;
+  std::uint32_t free_tags_;
+  Fifo<TagReturn> returning_;
+  Fifo<Transfer> starved_;
+  Alarm tag_alarm_{[this] { feed_starved(); }};
+  Usage& tag_usage_;
+
+  std::array<TrafficCount, kDmaPurposeNames.size()> read_counts_;
+  std::array<TrafficCount, kDmaPurposeNames.size()> write_counts_;
+  Counter& unmapped_;
+  Signal write_signal_;
+  Signal request_signal_;
+  Signal completion_signal_;
+  Signal landed_signal_;
+};
+
+}  // namespace pvrdma::sim

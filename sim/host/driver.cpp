@@ -1,0 +1,156 @@
+#include "sim/host/driver.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "sim/host/stepping.h"
+
+namespace pvrdma::sim {
+namespace {
+
+constexpr Time kCommandTimeout = 10 * kSecond;
+
+void require_of_device(bool holds, const char* what) {
+  if (!holds) throw DeviceError(fmt::format("probe: {}", what));
+}
+
+abi::Gid link_local_gid(const abi::Mac& mac) {
+  const auto first = static_cast<std::uint8_t>(mac[0] ^ 2);
+  return {0xFE, 0x80, 0, 0, 0, 0, 0, 0, first, mac[1], mac[2], 0xFF, 0xFE, mac[3], mac[4], mac[5]};
+}
+
+abi::Gid ipv4_gid(const abi::Mac& mac) {
+  return {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xFF, 0xFF, 10, mac[3], mac[4], mac[5]};
+}
+
+}  // namespace
+
+Driver::Driver(Machine& machine, const abi::Mac& mac) : machine_(machine), mac_(mac) {}
+
+void Driver::probe(const ProbeOptions& options) {
+  abandon();
+  require_of_device(machine_.port.read_config(0) == (abi::kDeviceId << 16 | abi::kVendorId),
+                    "the function is not a PVRDMA adapter");
+  pci_.enumerate();
+  require_of_device(pci_.bar(abi::kMsixBar).size != 0 && pci_.bar(abi::kRegisterBar).size != 0,
+                    "BAR0 and BAR1 must be memory BARs");
+  version_ = std::min(read(abi::Register::version), options.driver_version);
+
+  share_region(options.driver_version);
+  require_of_device(caps_.mode == 0, "the device is not in RoCE mode");
+  require_of_device(caps_.gid_types == abi::kGidTypeRoceV1 ||
+                        (caps_.gid_types == abi::kGidTypeRoceV2 && version_ >= abi::kRoceV2Version),
+                    "the device must offer one RoCE version that its own version allows");
+  msix_ = options.msix && pci_.enable_msix(abi::kVectors);
+  require_of_device(std::has_single_bit(caps_.max_uar), "max_uar must be a power of two");
+  uar_in_use_.assign(caps_.max_uar, false);
+  uar_in_use_[0] = true;
+  gids_.assign(caps_.gid_tbl_len, {});
+
+  write(abi::Register::imr, 0);
+  require_of_device(control(abi::Control::activate) == 0, "the device refused ACTIVATE");
+  register_port();
+}
+
+void Driver::share_region(std::uint32_t driver_version) {
+  constexpr std::uint64_t kLinux64 = 2 | 1 << 2 | 1 << 6;
+  interrupts_.clear();
+  shared_region_.store(0, abi::SharedRegion{.driver_version = driver_version,
+                                            .gos_info = kLinux64,
+                                            .cmd_slot_dma = command_slot_.bus_address(),
+                                            .resp_slot_dma = response_slot_.bus_address(),
+                                            .async_ring_pages = interrupts_.async_ring().info(),
+                                            .cq_ring_pages = interrupts_.cq_ring().info(),
+                                            .uar_pfn64 = uar_address(0) >> abi::kPageShift});
+  write(abi::Register::dsr_low, static_cast<std::uint32_t>(shared_region_.bus_address()));
+  write(abi::Register::dsr_high, static_cast<std::uint32_t>(shared_region_.bus_address() >> 32));
+  caps_ = shared_region_.load<abi::SharedRegion>(0).caps;
+}
+
+void Driver::register_port() {
+  const abi::PortAttr port = query_port();
+  active_mtu_ = abi::mtu_bytes(port.active_mtu);
+  for (std::uint8_t index = 0; index < port.pkey_tbl_len; ++index) {
+    command(abi::Command::query_pkey, abi::CmdQueryPkey{.port_num = 1, .index = index});
+  }
+  bind_gid(kLinkLocalGid, link_local_gid(mac_));
+  bind_gid(kIpv4Gid, ipv4_gid(mac_));
+}
+
+void Driver::remove() {
+  cpu_.settle();
+  abandon();
+  write(abi::Register::imr, ~0U);
+  pci_.disable_msix();
+  write(abi::Register::ctl, static_cast<std::uint32_t>(abi::Control::reset));
+}
+
+std::uint32_t Driver::control(abi::Control control) {
+  write(abi::Register::ctl, static_cast<std::uint32_t>(control));
+  return read(abi::Register::err);
+}
+
+Driver::Reply Driver::raw_command(std::span<const std::uint8_t> request) {
+  cpu_.settle();
+  command_slot_.write(0, request);
+  const std::uint64_t handled = interrupts_.handled(abi::Vector::response);
+  write(abi::Register::request, 0);
+  Reply reply{.err = read(abi::Register::err)};
+  if (reply.err == 0 && abi::driver_waits_for(abi::load<abi::CmdHeader>(request).cmd) &&
+      !await_response(handled)) {
+    throw DeviceError("the response interrupt of a command never came");
+  }
+  machine_.memory.read(response_slot_.address(), reply.response);
+  return reply;
+}
+
+bool Driver::await_response(std::uint64_t handled_before) {
+  if (msix_) {
+    return run_until([&] { return interrupts_.handled(abi::Vector::response) != handled_before; },
+                     kCommandTimeout);
+  }
+  if (!run_until([this] { return machine_.intx.read(); }, kCommandTimeout)) return false;
+  run_for(machine_.params.cpu.interrupt_latency);
+  return read(abi::Register::icr) == 1;
+}
+
+void Driver::check(abi::Command code, const Reply& reply) {
+  const auto number = static_cast<std::uint32_t>(code);
+  const std::string_view name = abi::kCommandNames.at(number);
+  if (reply.err != 0) throw DeviceError(fmt::format("{} failed with ERR {}", name, reply.err));
+  if (!abi::driver_waits_for(code)) return;
+  const auto header = abi::load<abi::RespHeader>(reply.response);
+  if (header.ack != abi::kResponseBase + number || header.err != 0) {
+    throw DeviceError(
+        fmt::format("{} was answered with ack {:#x}, err {}", name, header.ack, header.err));
+  }
+}
+
+abi::PortAttr Driver::query_port() {
+  return command<abi::RespQueryPort>(abi::Command::query_port, abi::CmdQueryPort{.port_num = 1})
+      .attrs;
+}
+
+void Driver::bind_gid(std::uint32_t index, const abi::Gid& gid) {
+  command(
+      abi::Command::create_bind,
+      abi::CmdCreateBind{
+          .mtu = 1024, .vlan = 0xFFF, .index = index, .new_gid = gid, .gid_type = caps_.gid_types});
+  gids_.at(index) = gid;
+}
+
+void Driver::unbind_gid(std::uint32_t index) {
+  command(abi::Command::destroy_bind, abi::CmdDestroyBind{.index = index, .dest_gid = gid(index)});
+  gids_[index] = {};
+}
+
+std::uint32_t Driver::take_uar_page() {
+  const auto page = std::find(uar_in_use_.begin(), uar_in_use_.end(), false);
+  if (page == uar_in_use_.end()) throw DeviceError("every doorbell page is in use");
+  *page = true;
+  return static_cast<std::uint32_t>(page - uar_in_use_.begin());
+}
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,214 @@
+#include "sim/host/memory.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <stdexcept>
+#include <utility>
+
+namespace pvrdma::sim {
+namespace {
+
+constexpr std::uint64_t kVirtualBase = 0x7f00'0000'0000;
+/// Above 4 GiB, so that an address cut to 32 bits finds nothing.
+constexpr std::uint64_t kRamBase = 1ULL << 40;
+constexpr std::uint32_t kFrameMask = (1U << 28) - 1;
+constexpr std::size_t kSmallestHolding = 32;
+
+// Multiplying by an odd number permutes the frames, and its inverse finds them with no table.
+constexpr std::uint32_t kScatter = 0x09e3'779b;
+constexpr std::uint32_t kGather = [] {
+  std::uint32_t inverse = kScatter;
+  for (int step = 0; step < 4; ++step) inverse *= 2 - kScatter * inverse;
+  return inverse;
+}();
+static_assert(kScatter * kGather == 1);
+
+std::uint32_t page_offset(std::uint64_t address) { return address % kHostPageSize; }
+
+}  // namespace
+
+void HostMemory::Page::read(std::uint32_t offset, std::span<std::uint8_t> bytes) const {
+  const std::size_t present =
+      offset < held ? std::min<std::size_t>(bytes.size(), held - offset) : 0;
+  if (present != 0) std::memcpy(bytes.data(), data + offset, present);
+  if (present != bytes.size()) std::memset(bytes.data() + present, 0, bytes.size() - present);
+}
+
+void HostMemory::Page::write(std::uint32_t offset, std::span<const std::uint8_t> bytes) {
+  if (bytes.empty()) return;
+  const std::size_t end = offset + bytes.size();
+  if (end > held || borrowed) [[unlikely]] {
+    own(std::max({kSmallestHolding, std::bit_ceil(end), std::size_t{held}}));
+  }
+  std::memcpy(const_cast<std::uint8_t*>(data) + offset, bytes.data(), bytes.size());
+}
+
+void HostMemory::Page::own(std::size_t size) {
+  auto* const larger = new std::uint8_t[size];
+  read(0, {larger, size});
+  drop();
+  data = larger;
+  held = static_cast<std::uint16_t>(size);
+}
+
+void HostMemory::Page::drop() {
+  if (!borrowed) delete[] data;
+  data = nullptr;
+  held = 0;
+  borrowed = false;
+}
+
+HostMemory::~HostMemory() {
+  for (Page& page : pages_) page.drop();
+}
+
+const HostMemory::Page* HostMemory::on_bus(std::uint64_t bus_address) const {
+  const std::uint64_t number = (bus_address - kRamBase) / kHostPageSize;
+  const std::uint32_t frame = static_cast<std::uint32_t>(number) * kGather & kFrameMask;
+  if (number > kFrameMask || frame >= pages_.size() || !pages_[frame].mapped) return nullptr;
+  return &pages_[frame];
+}
+
+std::size_t HostMemory::frame_of(std::uint64_t address) const {
+  const std::uint64_t frame = (address - kVirtualBase) / kHostPageSize;
+  if (frame < pages_.size() && pages_[frame].mapped) [[likely]] {
+    return frame;
+  }
+  if (const Page* page = on_bus(address)) return static_cast<std::size_t>(page - pages_.data());
+  throw std::out_of_range(fmt::format("the host has no memory at {:#x}", address));
+}
+
+bool HostMemory::dma_read(std::uint64_t bus_address, std::span<std::uint8_t> bytes) const {
+  const Page* page = on_bus(bus_address);
+  if (page != nullptr) page->read(page_offset(bus_address), bytes);
+  return page != nullptr;
+}
+
+bool HostMemory::dma_write(std::uint64_t bus_address, std::span<const std::uint8_t> bytes) {
+  auto* page = const_cast<Page*>(on_bus(bus_address));
+  if (page == nullptr) return false;
+  const std::uint32_t offset = page_offset(bus_address);
+  page->write(offset, bytes);
+  if (page->watch != nullptr) {
+    (*page->watch)(std::uint64_t{page->index} * kHostPageSize + offset, bytes);
+  }
+  return true;
+}
+
+void HostMemory::read(std::uint64_t address, std::span<std::uint8_t> bytes) const {
+  while (!bytes.empty()) {
+    const std::uint32_t offset = page_offset(address);
+    const std::size_t part = std::min<std::size_t>(bytes.size(), kHostPageSize - offset);
+    pages_[frame_of(address)].read(offset, bytes.first(part));
+    address += part;
+    bytes = bytes.subspan(part);
+  }
+}
+
+void HostMemory::write(std::uint64_t address, std::span<const std::uint8_t> bytes) {
+  while (!bytes.empty()) {
+    const std::uint32_t offset = page_offset(address);
+    const std::size_t part = std::min<std::size_t>(bytes.size(), kHostPageSize - offset);
+    pages_[frame_of(address)].write(offset, bytes.first(part));
+    address += part;
+    bytes = bytes.subspan(part);
+  }
+}
+
+std::uint64_t HostMemory::bus_address(std::uint64_t address) const {
+  const std::uint64_t number =
+      static_cast<std::uint32_t>(frame_of(address)) * kScatter & kFrameMask;
+  return kRamBase + number * kHostPageSize + page_offset(address);
+}
+
+std::uint64_t HostMemory::resident_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const Page& page : pages_) bytes += page.borrowed ? 0 : page.held;
+  return bytes;
+}
+
+std::uint64_t HostMemory::allocate(std::uint64_t pages) {
+  std::uint64_t first = pages_.size();
+  if (const auto run = free_runs_.lower_bound(pages);
+      run != free_runs_.end() && run->first == pages) {
+    first = run->second;
+    free_runs_.erase(run);
+  } else if (first + pages > kFrameMask) {
+    throw std::length_error("the host's 1 TiB of memory is used up");
+  } else {
+    // The extra page stays unmapped, so that running off the end of a buffer is caught.
+    pages_.resize(first + pages + 1);
+  }
+  for (std::uint32_t i = 0; i < pages; ++i) pages_[first + i] = {.index = i, .mapped = true};
+  return kVirtualBase + first * kHostPageSize;
+}
+
+void HostMemory::release(std::uint64_t address, std::uint64_t pages) {
+  const std::uint64_t first = (address - kVirtualBase) / kHostPageSize;
+  for (Page& page : std::span(pages_).subspan(first, pages)) {
+    page.drop();
+    page = {};
+  }
+  free_runs_.emplace(pages, first);
+}
+
+Buffer::Buffer(HostMemory& memory, std::uint64_t size) : memory_(&memory), size_(size) {
+  address_ = memory.allocate(pages());
+}
+
+Buffer::~Buffer() {
+  if (memory_ != nullptr) memory_->release(address_, pages());
+}
+
+void Buffer::swap(Buffer& other) noexcept {
+  std::swap(memory_, other.memory_);
+  std::swap(address_, other.address_);
+  std::swap(size_, other.size_);
+  std::swap(watch_, other.watch_);
+}
+
+std::span<HostMemory::Page> Buffer::frames() {
+  return std::span(memory_->pages_).subspan((address_ - kVirtualBase) / kHostPageSize, pages());
+}
+
+std::vector<std::uint8_t> Buffer::read(std::uint64_t offset, std::uint64_t length) const {
+  std::vector<std::uint8_t> bytes(length);
+  memory_->read(address_ + offset, bytes);
+  return bytes;
+}
+
+void Buffer::tile(std::span<const std::uint8_t> pattern) {
+  for (HostMemory::Page& page : frames()) {
+    page.drop();
+    page.data = &pattern[std::uint64_t{page.index} * kHostPageSize % pattern.size()];
+    page.held = kHostPageSize;
+    page.borrowed = true;
+  }
+}
+
+void Buffer::watch(Watch watch) {
+  watch_ = watch ? std::make_unique<Watch>(std::move(watch)) : nullptr;
+  for (HostMemory::Page& page : frames()) page.watch = watch_.get();
+}
+
+PageDirectory::PageDirectory(HostMemory& memory, std::uint64_t address, std::uint64_t length) {
+  constexpr std::uint64_t kEntry = sizeof(std::uint64_t);
+  constexpr std::uint64_t kPerTable = kHostPageSize / kEntry;
+  const std::uint64_t pages = (page_offset(address) + length + kHostPageSize - 1) / kHostPageSize;
+  if (pages > kPerTable * kPerTable) {
+    throw std::length_error(fmt::format("a page directory holds 1 GiB, not {} pages", pages));
+  }
+  pages_ = static_cast<std::uint32_t>(pages);
+  tables_ = Buffer(memory, kHostPageSize + pages * kEntry);
+  for (std::uint64_t table = 0; table * kPerTable < pages; ++table) {
+    tables_.store(table * kEntry, tables_.bus_address((1 + table) * kHostPageSize));
+  }
+  const std::uint64_t first = address - page_offset(address);
+  for (std::uint64_t page = 0; page < pages; ++page) {
+    tables_.store(kHostPageSize + page * kEntry, memory.bus_address(first + page * kHostPageSize));
+  }
+}
+
+}  // namespace pvrdma::sim

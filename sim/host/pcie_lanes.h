@@ -1,0 +1,79 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "model/core/monitor.h"
+#include "sim/host/host_params.h"
+
+namespace pvrdma::sim {
+
+/// The two directions of a PCIe link, and how long TLPs occupy them.
+class PcieLanes {
+ public:
+  PcieLanes(const PcieParams& params, const Scope& scope)
+      : up(scope, "pcie.upstream"),
+        down(scope, "pcie.downstream"),
+        latency(params.latency),
+        params_(params),
+        clock_(params.tlp_rate()) {}
+
+  /// How many TLPs carry these bytes, if none crosses a multiple of `limit`, a power of two.
+  static std::uint32_t pieces(std::uint64_t address, std::uint32_t length, std::uint64_t limit) {
+    const std::uint64_t last = (address & (limit - 1)) + std::max(length, 1U) - 1;
+    return static_cast<std::uint32_t>(last >> std::countr_zero(limit)) + 1;
+  }
+
+  Time write_time(std::uint64_t address, std::uint32_t length, std::uint64_t limit = 4096) const {
+    const std::uint32_t tlps = pieces(address, length, std::min(limit, params_.mps));
+    return clock_(padded(address, length) + tlps * params_.request_overhead);
+  }
+  Time request_time(std::uint32_t requests) const {
+    return clock_(requests * params_.request_overhead);
+  }
+  Time completion_time(std::uint64_t address, std::uint32_t length, std::uint64_t request) const {
+    const std::uint32_t tlps =
+        pieces(address, length, std::min({request, params_.mps, params_.max_completion}));
+    return clock_(padded(address, length) + tlps * params_.completion_overhead);
+  }
+
+  Resource up;
+  Resource down;
+  Time latency;
+
+ private:
+  /// A TLP carries whole, aligned words.
+  static std::uint64_t padded(std::uint64_t address, std::uint32_t length) {
+    return (address % 4 + length + 3) & ~std::uint64_t{3};
+  }
+
+  PcieParams params_;
+  ByteClock clock_;
+};
+
+inline constexpr std::string_view kTrafficPrefix = "pcie.";
+inline constexpr std::string_view kTrafficBytesSuffix = ".bytes";
+
+/// The counters "pcie.KIND" and "pcie.KIND.bytes", which appear with the first transaction.
+class TrafficCount {
+ public:
+  void add(const Scope& scope, std::string_view group, std::string_view kind, std::uint32_t bytes) {
+    if (transactions_ == nullptr) [[unlikely]] {
+      std::string name = std::string(kTrafficPrefix).append(group).append(kind);
+      transactions_ = &scope.counter(name);
+      bytes_ = &scope.counter(name.append(kTrafficBytesSuffix));
+    }
+    ++*transactions_;
+    *bytes_ += bytes;
+  }
+
+ private:
+  Counter* transactions_ = nullptr;
+  Counter* bytes_ = nullptr;
+};
+
+}  // namespace pvrdma::sim

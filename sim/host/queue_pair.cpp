@@ -1,0 +1,177 @@
+#include "sim/host/queue_pair.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "model/abi/options.h"
+
+namespace pvrdma::sim {
+namespace {
+
+constexpr std::uint8_t kHopLimit = 64;
+
+WorkRing::Shape send_shape_for(const QpInit& init) {
+  const std::uint32_t sges = std::max(init.send_sges, 1U);
+  return {std::bit_ceil(init.send_depth), sges, abi::send_wqe_stride(sges, init.max_inline)};
+}
+
+}  // namespace
+
+QueuePair::QueuePair(ProtectionDomain& pd, CompletionQueue& send_cq, CompletionQueue& recv_cq,
+                     const QpInit& init)
+    : pd_(pd),
+      send_cq_(send_cq),
+      recv_cq_(recv_cq),
+      cpu_(init.cpu != nullptr ? *init.cpu : pd.driver().cpu()),
+      type_(init.type),
+      send_shape_(send_shape_for(init)),
+      recv_shape_(init.srq != nullptr ? WorkRing::Shape{}
+                                      : ReceiveQueue::shape_for(init.recv_depth, init.recv_sges)),
+      ring_(pd.driver().machine().memory,
+            (1 + send_shape_.pages() + recv_shape_.pages()) * abi::kPageSize),
+      directory_(pd.driver().machine().memory, ring_),
+      sends_({pd.driver().machine().memory, send_shape_, ring_.address(abi::kTxProducerOffset),
+              ring_.address(abi::kPageSize)},
+             pd.context(), cpu_, init.max_inline),
+      receives_({pd.driver().machine().memory, recv_shape_, ring_.address(abi::kRxProducerOffset),
+                 ring_.address((1 + send_shape_.pages()) * abi::kPageSize)},
+                cpu_),
+      handle_(pd.driver(), abi::Command::destroy_qp) {
+  create(init);
+  const Driver& driver = pd.driver();
+  const bool indexed = driver.offers(abi::kOptionDoorbellIndex);
+  const bool in_cqe =
+      driver.offers(abi::kOptionRecvInCqe) && type_ == abi::QpType::rc && init.srq == nullptr;
+  sends_.attach(handle());
+  receives_.attach({.address = pd.context().uar_address() +
+                               (indexed ? abi::kUarIndexedQpOffset : abi::kUarQpOffset),
+                    .value = {abi::kUarQpRecv | handle(), 0},
+                    .indexed = indexed},
+                   in_cqe);
+  if (in_cqe) recv_cq_.receivers_[handle()] = &receives_;
+}
+
+void QueuePair::create(const QpInit& init) {
+  Driver& driver = pd_.driver();
+  if (init.max_inline > (driver.offers(abi::kOptionInline) ? abi::kMaxInlineData : 0)) {
+    throw DeviceError("the device does not offer so much inline data");
+  }
+  if (directory_.pages() > std::numeric_limits<std::uint16_t>::max()) {
+    throw DeviceError("the rings of a QP cannot exceed 65535 pages");
+  }
+  const abi::CmdCreateQp request{.pdir_dma = directory_.bus_address(),
+                                 .pd_handle = pd_.handle(),
+                                 .send_cq_handle = send_cq_.handle(),
+                                 .recv_cq_handle = recv_cq_.handle(),
+                                 .srq_handle = init.srq != nullptr ? init.srq->handle() : 0,
+                                 .max_send_wr = send_shape_.entries,
+                                 .max_recv_wr = recv_shape_.entries,
+                                 .max_send_sge = send_shape_.max_sge,
+                                 .max_recv_sge = recv_shape_.max_sge,
+                                 .max_inline_data = init.max_inline,
+                                 .access_flags = abi::kAccessLocalWrite,
+                                 .total_chunks = static_cast<std::uint16_t>(directory_.pages()),
+                                 .send_chunks = static_cast<std::uint16_t>(send_shape_.pages()),
+                                 .sq_sig_all = static_cast<std::uint8_t>(init.signal_all),
+                                 .qp_type = init.type,
+                                 .is_srq = static_cast<std::uint8_t>(init.srq != nullptr)};
+  // Both forms of the response start with the QPN.
+  const auto response = driver.command<abi::RespCreateQpV2>(abi::Command::create_qp, request);
+  qpn_ = response.qpn;
+  handle_.adopt(driver.version() >= abi::kQpHandleVersion ? response.qp_handle : qpn_);
+}
+
+QueuePair::~QueuePair() {
+  recv_cq_.receivers_.erase(handle());
+  if (!handle_.is_live()) return;
+  handle_.destroy(&cpu_);
+  purge_completions();
+}
+
+void QueuePair::purge_completions() {
+  send_cq_.purge(handle());
+  if (&recv_cq_ != &send_cq_) recv_cq_.purge(handle());
+}
+
+void QueuePair::modify(const abi::QpAttr& attrs, std::uint32_t mask) {
+  cpu_.settle();
+  pd_.driver().command(abi::Command::modify_qp,
+                       abi::CmdModifyQp{.qp_handle = handle(), .attr_mask = mask, .attrs = attrs});
+  if ((mask & abi::kQpState) != 0 && attrs.qp_state == abi::QpState::reset) {
+    sends_.reset();
+    receives_.reset();
+    purge_completions();
+  }
+}
+
+abi::QpAttr QueuePair::query() {
+  const abi::CmdQueryQp request{.qp_handle = handle(), .attr_mask = abi::kQpState};
+  return pd_.driver().command<abi::RespQueryQp>(abi::Command::query_qp, request).attrs;
+}
+
+void QueuePair::connect(const QpAddress& peer, const Connection& connection) {
+  const Driver& driver = pd_.driver();
+  const auto rd_atomic =
+      connection.rd_atomic.value_or(static_cast<std::uint8_t>(driver.caps().max_qp_rd_atom));
+  abi::QpAttr attrs{
+      .path_mtu = abi::mtu_code(connection.mtu != 0 ? connection.mtu : driver.active_mtu()),
+      .qkey = type_ == abi::QpType::gsi ? abi::kGsiQkey : connection.qkey,
+      .rq_psn = connection.recv_psn,
+      .sq_psn = connection.send_psn,
+      .dest_qp_num = peer.qpn,
+      .qp_access_flags = connection.access,
+      .max_rd_atomic = rd_atomic,
+      .max_dest_rd_atomic = rd_atomic,
+      .min_rnr_timer = connection.rnr_timer,
+      .port_num = 1,
+      .timeout = connection.timeout,
+      .retry_cnt = connection.retries,
+      .rnr_retry = connection.rnr_retries,
+      .ah_attr = {
+          .grh = {.dgid = peer.gid, .sgid_index = connection.gid_index, .hop_limit = kHopLimit},
+          .ah_flags = abi::kAhGrh,
+          .port_num = 1,
+          .dmac = peer.mac}};
+  const auto step = [&](abi::QpState state, std::uint32_t rc_mask, std::uint32_t datagram_mask) {
+    if (state > connection.stop_at) return;
+    attrs.qp_state = state;
+    modify(attrs, abi::kQpState | (type_ == abi::QpType::rc ? rc_mask : datagram_mask));
+  };
+  step(abi::QpState::init, abi::kQpPkeyIndex | abi::kQpPort | abi::kQpAccessFlags,
+       abi::kQpPkeyIndex | abi::kQpQkey | (type_ == abi::QpType::gsi ? 0 : abi::kQpPort));
+  step(abi::QpState::rtr,
+       abi::kQpAv | abi::kQpPathMtu | abi::kQpDestQpn | abi::kQpRqPsn | abi::kQpMaxDestRdAtomic |
+           abi::kQpMinRnrTimer,
+       0);
+  step(
+      abi::QpState::rts,
+      abi::kQpTimeout | abi::kQpRetryCnt | abi::kQpRnrRetry | abi::kQpSqPsn | abi::kQpMaxQpRdAtomic,
+      abi::kQpSqPsn);
+}
+
+QpAddress QueuePair::address(std::uint8_t gid_index) const {
+  return {pd_.driver().gid(gid_index), pd_.driver().mac(), qpn_};
+}
+
+abi::UdOperands QueuePair::route_to(const QpAddress& peer, std::uint32_t qkey,
+                                    std::uint8_t gid_index) const {
+  return {.remote_qpn = peer.qpn,
+          .remote_qkey = qkey,
+          .av = {.port_pd = 1U << 24 | pd_.handle(),
+                 .dgid = peer.gid,
+                 .src_path_bits = 0x80,
+                 .gid_index = gid_index,
+                 .hop_limit = kHopLimit,
+                 .dmac = peer.mac}};
+}
+
+void connect(QueuePair& first, QueuePair& second, const Connection& connection) {
+  Connection reverse = connection;
+  std::swap(reverse.send_psn, reverse.recv_psn);
+  first.connect(second.address(connection.gid_index), connection);
+  second.connect(first.address(connection.gid_index), reverse);
+}
+
+}  // namespace pvrdma::sim

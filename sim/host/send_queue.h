@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "model/core/operation.h"
+#include "sim/host/objects.h"
+#include "sim/host/work_ring.h"
+
+namespace pvrdma::sim {
+
+struct SendRequest {
+  std::uint64_t id = 0;
+  abi::WrOpcode opcode = abi::WrOpcode::send;
+  SgeList sges;
+  std::uint32_t flags = abi::kSendSignaled;
+  std::uint64_t remote_address = 0;
+  std::uint32_t rkey = 0;
+  std::uint32_t immediate = 0;  ///< In wire byte order; or the key to invalidate.
+  std::uint64_t compare_add = 0;
+  std::uint64_t swap = 0;
+  const abi::UdOperands* to = nullptr;  ///< Of a datagram.
+  const abi::FastRegOperands* fast_register = nullptr;
+};
+
+/// The requests of a QP, and the choice of doorbell that the design options allow.
+class SendQueue {
+ public:
+  SendQueue(const WorkRing& ring, Context& context, Cpu& cpu, std::uint32_t max_inline);
+
+  void attach(std::uint32_t qp) { qp_ = qp; }
+  /// All with one doorbell, or none if they do not fit.
+  bool post(std::span<const SendRequest> requests);
+  /// Posts these bytes as a WQE, unchecked and never pushed.
+  bool post_raw(std::span<const std::uint8_t> wqe);
+  void reset() { ring_.reset(); }
+
+  OperationId next_operation() const { return {scope_.node(), qp_, ring_.posted(), Branch::trunk}; }
+
+ private:
+  struct Wqe {
+    std::uint64_t address = 0;
+    std::uint32_t size = 0;
+    bool pushable = false;
+  };
+
+  bool is_inline(const SendRequest& request) const {
+    return max_inline_ != 0 && (request.flags & abi::kSendInline) != 0;
+  }
+  void check(const SendRequest& request) const;
+  Wqe build(const SendRequest& request);
+  std::uint32_t copy_inline(std::uint64_t address, std::span<const abi::Sge> sges);
+  void ring_doorbell(const Wqe& only);
+
+  WorkRing ring_;
+  Cpu& cpu_;
+  const Scope& scope_;
+  std::uint64_t uar_;
+  std::uint32_t qp_ = 0;
+  std::uint32_t max_inline_;
+  bool indexed_;
+  bool pushes_;
+};
+
+}  // namespace pvrdma::sim

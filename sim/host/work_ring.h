@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "model/abi/ring.h"
+#include "model/abi/work.h"
+#include "sim/host/memory.h"
+
+namespace pvrdma::sim {
+
+/// One SGE by value, or a view of several.
+class SgeList {
+ public:
+  SgeList() = default;
+  // NOLINTBEGIN(google-explicit-constructor): so that a request can be written `.sges = sge`.
+  SgeList(const abi::Sge& one) : one_(one), size_(1) {}
+  SgeList(std::span<const abi::Sge> many) : many_(many.data()), size_(many.size()) {}
+  SgeList(const std::vector<abi::Sge>& many) : SgeList(std::span(many)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::span<const abi::Sge> view() const { return {many_ != nullptr ? many_ : &one_, size_}; }
+
+ private:
+  abi::Sge one_{};
+  const abi::Sge* many_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// The producer's side of a ring of WQEs.
+class WorkRing {
+ public:
+  struct Shape {
+    std::uint32_t entries = 0;
+    std::uint32_t max_sge = 0;
+    std::uint32_t stride = 0;
+
+    std::uint64_t pages() const {
+      return (std::uint64_t{entries} * stride + kHostPageSize - 1) / kHostPageSize;
+    }
+  };
+
+  /// `indices` is the address of its abi::Ring, and `slots` that of its first entry.
+  WorkRing(HostMemory& memory, const Shape& shape, std::uint64_t indices, std::uint64_t slots)
+      : memory_(memory), shape_(shape), indices_(indices), slots_(slots) {}
+
+  bool has_room(std::size_t count) {
+    if (geometry().occupancy(posted_, consumer_) + count <= shape_.entries) return true;
+    consumer_ = memory_.load<abi::Ring>(indices_).cons_head;
+    return geometry().occupancy(posted_, consumer_) + count <= shape_.entries;
+  }
+  /// Takes the next slot, and returns its address.
+  std::uint64_t claim() {
+    return slots_ + std::uint64_t{geometry().slot(posted_++)} * shape_.stride;
+  }
+  void write_sges(std::uint64_t address, std::span<const abi::Sge> sges) {
+    memory_.write(address, {reinterpret_cast<const std::uint8_t*>(sges.data()), sges.size_bytes()});
+  }
+  void reset() {
+    posted_ = consumer_ = 0;
+    memory_.store(indices_, abi::Ring{});
+  }
+
+  HostMemory& memory() const { return memory_; }
+  const Shape& shape() const { return shape_; }
+  std::uint32_t posted() const { return posted_; }
+  std::uint32_t producer() const { return geometry().index(posted_); }
+  std::uint64_t producer_address() const { return indices_; }
+
+ private:
+  abi::RingGeometry geometry() const { return {shape_.entries}; }
+
+  HostMemory& memory_;
+  Shape shape_;
+  std::uint64_t indices_;
+  std::uint64_t slots_;
+  std::uint32_t posted_ = 0;
+  std::uint32_t consumer_ = 0;  ///< As last read.
+};
+
+}  // namespace pvrdma::sim
