@@ -1,1 +1,74 @@
-# The RTL slice, its transactor and its bench.
+set(PVRDMA_RTL_DIR "" CACHE PATH "A folder with another pvrdma_slice, to use in place of rtl/")
+set(PVRDMA_RTL_SIZES "" CACHE STRING "Parameters of the RTL to change, such as NumCqs=65536")
+
+set(large_sizes NumQps=65536 NumCqs=8192 NumSrqs=4096 NumPages=4096 MaxCqLog2=22 NumTimers=4096)
+# Sizes that are not powers of two leave handles that a port can name and a table cannot hold.
+set(small_sizes NumQps=6 NumCqs=5 NumSrqs=3 NumPages=4 MaxCqLog2=3 NumTimers=3)
+foreach(size IN LISTS PVRDMA_RTL_SIZES)
+  if(NOT size MATCHES "^(NumQps|NumCqs|NumSrqs|NumPages|MaxCqLog2|NumTimers)=[1-9][0-9]*$")
+    message(FATAL_ERROR "PVRDMA_RTL_SIZES: '${size}' is not like one of ${large_sizes}")
+  endif()
+  list(TRANSFORM large_sizes REPLACE "^${CMAKE_MATCH_1}=.*" ${size})
+endforeach()
+
+set(rtl_dir ${CMAKE_CURRENT_SOURCE_DIR})
+if(PVRDMA_RTL_DIR)
+  get_filename_component(rtl_dir ${PVRDMA_RTL_DIR} ABSOLUTE BASE_DIR ${PROJECT_SOURCE_DIR})
+endif()
+if(NOT EXISTS ${rtl_dir}/pvrdma_slice.sv)
+  message(FATAL_ERROR "PVRDMA_RTL_DIR: there is no pvrdma_slice.sv in '${rtl_dir}'")
+endif()
+
+find_program(PVRDMA_VERILATOR verilator REQUIRED)
+find_package(Threads REQUIRED)
+execute_process(COMMAND ${PVRDMA_VERILATOR} --getenv VERILATOR_ROOT OUTPUT_VARIABLE verilator_root
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+
+# Verilator's run-time library, once for all builds of the RTL. What the RTL prints goes to
+# standard error, since results may be going to standard output.
+file(CONFIGURE OUTPUT verilator_runtime.cpp CONTENT [[
+#include <cstdio>
+#define VL_PRINTF(...) std::fprintf(stderr, __VA_ARGS__)
+#define VL_VPRINTF(...) std::vfprintf(stderr, __VA_ARGS__)
+#include <verilated.cpp>
+#include <verilated_cov.cpp>
+#include <verilated_threads.cpp>
+#include <verilated_vcd_c.cpp>
+]])
+add_library(pvrdma_verilator_runtime OBJECT ${CMAKE_CURRENT_BINARY_DIR}/verilator_runtime.cpp)
+target_include_directories(pvrdma_verilator_runtime SYSTEM
+                           PUBLIC ${verilator_root}/include ${verilator_root}/include/vltstd)
+target_compile_definitions(pvrdma_verilator_runtime PUBLIC VL_TIME_CONTEXT)
+target_compile_features(pvrdma_verilator_runtime PUBLIC cxx_std_20)
+target_compile_options(pvrdma_verilator_runtime PRIVATE -w -O1)
+
+# Makes `target`, objects that define NAME_rtl() from the RTL in DIR.
+function(pvrdma_add_rtl target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;DIR" "SIZES;FLAGS;DEPENDS")
+  set(out ${CMAKE_CURRENT_BINARY_DIR}/${target}_verilated)
+  set(tools ${PROJECT_SOURCE_DIR}/rtl/verilator)
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_DIR}/*.sv ${arg_DIR}/*.svh ${arg_DIR}/*.v
+       ${arg_DIR}/*.vh)
+  add_custom_command(
+    OUTPUT ${out}/build.cpp
+    COMMAND ${CMAKE_COMMAND} -Dverilator=${PVRDMA_VERILATOR} -Ddir=${arg_DIR} -Dout=${out}
+            -Dname=${arg_NAME} -Dprefix=V${target} "-Dsizes=${arg_SIZES}" "-Dflags=${arg_FLAGS}"
+            -P ${tools}/verilate.cmake
+    DEPENDS ${sources} ${arg_DEPENDS} ${tools}/verilate.cmake ${tools}/build.cpp.in
+    COMMENT "Verilating ${target}" VERBATIM)
+  add_library(${target} OBJECT ${out}/build.cpp)
+  target_link_libraries(${target} PRIVATE pvrdma_verilator_runtime)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${target} PRIVATE VM_TRACE=$<IN_LIST:--trace,$<TARGET_PROPERTY:FLAGS>>)
+  set_target_properties(${target} PROPERTIES FLAGS "${arg_FLAGS}")
+  target_compile_options(${target} PRIVATE -w)
+endfunction()
+
+set(trace_flags --trace --trace-structs --no-trace-params --trace-max-array 2)
+pvrdma_add_rtl(pvrdma_large_rtl NAME large DIR ${rtl_dir} SIZES ${large_sizes} FLAGS ${trace_flags})
+
+add_library(pvrdma_cosim STATIC)
+add_library(pvrdma::cosim ALIAS pvrdma_cosim)
+pvrdma_add_folders(pvrdma_cosim rtl/cosim rtl/verilator)
+target_link_libraries(pvrdma_cosim PUBLIC pvrdma_waves
+                      PRIVATE pvrdma_verilator_runtime pvrdma_large_rtl Threads::Threads)

@@ -119,7 +119,7 @@ void CqUnit::read_index(std::uint32_t handle, ReadPurpose purpose) {
 
 void CqUnit::raise_event(std::uint32_t handle, Cycle cycle) {
   Cq& cq = cqs_[handle];
-  constexpr std::uint32_t kMostDelayed = 65535;
+  constexpr std::uint32_t kMostDelayed = 65536;
   const std::uint32_t limit = moderation_.count == 0 ? kMostDelayed : moderation_.count;
   const bool first = ++cq.delayed == 1;
   if (moderation_.cycles == 0 || cq.delayed == limit ||

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "model/core/alarm.h"
+#include "model/slice/clocked_slice.h"
+#include "model/slice/cq_probe.h"
+#include "rtl/cosim/rtl.h"
+#include "rtl/cosim/scoreboard.h"
+
+namespace pvrdma::cosim {
+
+/// The slice as RTL. It carries beats to and from the pins and owns the clock, which stops while
+/// the RTL says it is idle.
+class Transactor final : public ClockedSlice {
+ public:
+  struct Options {
+    const RtlBuild& build;
+    bool lockstep = false;
+    waves::WaveWriter* waves = nullptr;
+  };
+
+  /// Throws InputError if the limits exceed the build's.
+  Transactor(const Options& options, const SliceParams& params, const SliceLimits& limits,
+             const Scope& scope, SliceClient& client);
+
+  void reset() override;
+
+ private:
+  struct Lockstep {
+    Lockstep(const SliceLimits& limits, const Moderation& moderation, const SliceParams& params,
+             const Scope& scope)
+        : scoreboard(limits, moderation, {params.latency_cycles, params.tolerance_cycles}),
+          probe(scope, params.traced_cq) {}
+    Scoreboard scoreboard;
+    CqProbe probe;
+  };
+
+  void wake(Cycle from) override;
+  void on_edge();
+  void drive(Cycle cycle);
+  Cycle next_edge_needed() const;
+  bool matches(Cycle next);
+  void halt(const std::string& kind, const std::string& cause);
+
+  Scope scope_;
+  bool skip_idle_;
+  bool halted_ = false;
+  Counter& cycles_;
+  Pins pins_;
+  std::unique_ptr<Rtl> rtl_;
+  std::unique_ptr<Lockstep> lockstep_;
+  Alarm alarm_{[this] { on_edge(); }};
+};
+
+}  // namespace pvrdma::cosim
