@@ -1,4 +1,6 @@
 pkg_check_modules(Pcap REQUIRED IMPORTED_TARGET GLOBAL libpcap)
+find_library(PVRDMA_LIBCSV csv REQUIRED)
+find_file(PVRDMA_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
@@ -21,18 +23,35 @@ target_link_libraries(pvrdma_sim PUBLIC pvrdma::model $<TARGET_NAME_IF_EXISTS:pv
 # The rest serves the command line alone.
 pvrdma_add_sim_library(pvrdma_guest sim/guest)
 target_link_libraries(pvrdma_guest PUBLIC pvrdma::sim)
+include(guest/scripts.cmake OPTIONAL)
 
 pvrdma_add_sim_library(pvrdma_report sim/report)
-target_link_libraries(pvrdma_report PUBLIC pvrdma::sim PRIVATE PkgConfig::Pcap)
+target_link_libraries(pvrdma_report PUBLIC pvrdma::sim
+                      PRIVATE PkgConfig::Pcap nlohmann_json::nlohmann_json ${PVRDMA_LIBCSV})
+target_compile_definitions(pvrdma_report PRIVATE PVRDMA_CHART_JS="${PVRDMA_CHART_JS}"
+                           PUBLIC PVRDMA_VERSION="${PROJECT_VERSION}")
 
 pvrdma_add_sim_library(pvrdma_study sim/study)
-target_link_libraries(pvrdma_study PUBLIC pvrdma_report)
+target_link_libraries(pvrdma_study PUBLIC pvrdma_report
+                      PRIVATE tomlplusplus::tomlplusplus ${PVRDMA_LIBCSV})
 
 add_executable(pvrdma-sim)
 pvrdma_add_folders(pvrdma-sim sim/cli)
 target_link_libraries(pvrdma-sim PRIVATE pvrdma_study pvrdma_guest CLI11::CLI11
                       $<TARGET_NAME_IF_EXISTS:pvrdma_verify>)
-target_compile_definitions(pvrdma-sim PRIVATE PVRDMA_VERSION="${PROJECT_VERSION}")
+target_link_options(pvrdma-sim PRIVATE -Wl,--unresolved-symbols=ignore-all)
+
+# The program finds its data beside its own folder, in the build tree as when installed.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/pvrdma-sim)
+foreach(folder presets examples report/page)
+  cmake_path(GET folder FILENAME name)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder}
+       ${PROJECT_BINARY_DIR}/share/pvrdma-sim/${name} SYMBOLIC)
+endforeach()
+
 # Nothing here is hot, and optimising the parsers' templates is most of their build time.
+target_compile_options(pvrdma_report PRIVATE -Og)
+target_compile_options(pvrdma_study PRIVATE -Og)
 target_compile_options(pvrdma-sim PRIVATE -O0)
-set_source_files_properties(cli/flags.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(cli/flags.cpp report/json.cpp study/toml_file.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -5,16 +5,28 @@ add_library(pvrdma_test_main OBJECT)
 pvrdma_add_folders(pvrdma_test_main tb/support)
 target_link_libraries(pvrdma_test_main PUBLIC pvrdma::model GTest::gmock)
 
-# Builds tb/<folder>/*.cpp as <folder>_test, linked with the other arguments.
+# Builds tb/<folder>/*.cpp as <folder>_test, linked with the other arguments. With CLI among them,
+# the program is built too, and PVRDMA_SIM_BINARY is its path. Suites named Slow* and Guest* get the
+# labels slow and guest, which tb/run leaves to CI.
 function(pvrdma_add_tests folder)
-  add_executable(${folder}_test)
-  pvrdma_add_folders(${folder}_test tb/${folder})
+  cmake_parse_arguments(PARSE_ARGV 1 arg CLI "" "")
+  set(target ${folder}_test)
+  add_executable(${target})
+  pvrdma_add_folders(${target} tb/${folder})
   # Tests spend their time in the libraries, so optimising them only slows the build.
-  target_compile_options(${folder}_test PRIVATE -O0)
-  target_compile_definitions(${folder}_test PRIVATE PVRDMA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${folder}_test PRIVATE pvrdma_test_main ${ARGN})
-  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT 300 LABELS ${folder})
+  target_compile_options(${target} PRIVATE -O0)
+  target_compile_definitions(${target} PRIVATE PVRDMA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${target} PRIVATE pvrdma_test_main ${arg_UNPARSED_ARGUMENTS})
+  if(arg_CLI)
+    target_compile_definitions(${target} PRIVATE PVRDMA_SIM_BINARY="$<TARGET_FILE:pvrdma-sim>")
+    add_dependencies(${target} pvrdma-sim)
+  endif()
+  set(discovery ${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  gtest_discover_tests(${discovery} TEST_FILTER "-Slow*:*/Slow*:Guest*:*/Guest*"
+                       PROPERTIES TIMEOUT 300 LABELS tb/${folder})
+  gtest_discover_tests(${discovery} TEST_FILTER "Slow*:*/Slow*" PROPERTIES TIMEOUT 900 LABELS slow)
+  gtest_discover_tests(${discovery} TEST_FILTER "Guest*:*/Guest*"
+                       PROPERTIES TIMEOUT 1200 LABELS guest RUN_SERIAL ON)
 endfunction()
 
 # Each folder of tests declares itself.

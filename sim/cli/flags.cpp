@@ -39,7 +39,8 @@ void print_overview(const std::vector<CommandEntry>& commands) {
 
 const CommandEntry& find_command(const std::vector<CommandEntry>& commands,
                                  const std::string& name) {
-  std::vector<std::string> names{"--help", "--version"};
+  std::vector<std::string> names;
+  if (name.starts_with('-')) throw unknown_name("flag", name, {"--help", "--version"});
   for (const CommandEntry& entry : commands) {
     if (entry.name == name) return entry;
     names.push_back(entry.name);
@@ -52,8 +53,13 @@ const CommandEntry& find_command(const std::vector<CommandEntry>& commands,
 
 }  // namespace
 
+void Flags::action(const std::string& names, const std::function<void()>& act,
+                   const std::string& help) {
+  app_->add_flag_callback(names, act, help)->group(group_);
+}
+
 void Flags::toggle(const std::string& names, bool& target, const std::string& help) {
-  app_->add_flag_callback(names, [&target] { target = true; }, help)->group(group_);
+  action(names, [&target] { target = true; }, help);
 }
 
 void Flags::read(const std::string& names, const std::string& value, const Reader& reader,

@@ -28,6 +28,7 @@ class Flags {
   /// The heading in the help of the flags that follow.
   void group(std::string heading) { group_ = std::move(heading); }
 
+  void action(const std::string& names, const std::function<void()>& act, const std::string& help);
   void toggle(const std::string& names, bool& target, const std::string& help);
   void read(const std::string& names, const std::string& value, const Reader& reader,
             const std::string& help);

@@ -1,19 +1,25 @@
-#include <fmt/format.h>
 
 #include <sysc/kernel/sc_externs.h>
-#include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <vector>
 
 #include "model/core/input_error.h"
+#include "sim/cli/commands.h"
 #include "sim/cli/flags.h"
+#include "sim/cli/outputs.h"
 
 namespace pvrdma::sim {
 namespace {
 
 std::vector<CommandEntry> all_commands() {
   std::vector<CommandEntry> commands;
+  commands.push_back(
+      {"tour", "A first look: latency, its stages and the waves", make_tour_command()});
+  commands.push_back({"run", "Simulate a test or a scenario", make_run_command()});
+  commands.push_back({"params", "List every parameter", make_params_command()});
+  commands.push_back({"sweep", "Simulate the product of some values", make_sweep_command()});
+  commands.push_back({"explain", "Rank the parameters by their effect", make_explain_command()});
   return commands;
 }
 
@@ -23,10 +29,10 @@ int execute_command_line(const std::vector<std::string>& arguments) {
     Command* command = parse_command_line(commands, arguments);
     return command == nullptr ? kExitDone : command->execute();
   } catch (const InputError& error) {
-    fmt::print(stderr, "pvrdma-sim: {}\n", error.what());
+    complain(error.what());
     return kExitBadInput;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "pvrdma-sim: {}\n", error.what());
+    complain(error.what());
     return kExitFailed;
   }
 }

@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Set-up that sim/run, tb/run and .ci/run share. All its output goes to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+
+# Prints the Debian packages of each group that is named.
+packages_of() {
+  local group
+  for group in "$@"; do
+    case $group in
+      build)
+        echo g++ cmake ninja-build pkgconf verilator libsystemc-dev libfmt-dev libisal-dev \
+          libpcap-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libcsv-dev \
+          libnlopt-cxx-dev libjs-chart.js
+        ;;
+      fst) echo gtkwave ;;
+      formal) echo yosys z3 ;;
+      guest)
+        echo qemu-system-x86 ibverbs-utils ibverbs-providers rdmacm-utils perftest iproute2 kmod \
+          make gcc-12 binutils xz-utils libelf1
+        ;;
+      tests) echo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev tshark python3 ;;
+      slow-tests) echo chromium slurmctld slurmd slurm-client munge git dpkg-dev file ;;
+      guest-tests) packages_of guest && echo python3-pyverbs rdma-core ;;
+      lint) echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy ;;
+    esac
+  done
+}
+
+install_groups() {
+  if ! command -v dpkg-query >/dev/null; then
+    return # Not Debian: CMake names whatever is missing.
+  fi
+  local package packages missing=() as_root=()
+  packages=$(packages_of "$@")
+  for package in $packages; do
+    dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing Debian packages: ${missing[*]}"
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "That needs root, and there is no sudo. Install them as root, then try again."
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq || echo "Going on with the package lists that are here."
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+} >&2 </dev/null
+
+# Usage: configure FOLDER [NAME=VALUE...]. Runs CMake if the folder is new or a value has changed.
+configure() {
+  local folder=$1 rtl="" option stale=""
+  shift
+  if [[ -n ${PVRDMA_RTL_DIR:-} ]]; then
+    if [[ ! -d $PVRDMA_RTL_DIR ]]; then
+      echo "PVRDMA_RTL_DIR: there is no folder '$PVRDMA_RTL_DIR'"
+      exit 2
+    fi
+    rtl=$(realpath "$PVRDMA_RTL_DIR")
+  fi
+  set -- "$@" "PVRDMA_RTL_DIR=$rtl"
+  [[ -f $folder/build.ninja ]] || stale=yes
+  for option in "$@"; do
+    [[ $stale ]] || grep -qxF -- "$option" <(sed 's/:[A-Z]*=/=/' "$folder/CMakeCache.txt") || stale=yes
+  done
+  if [[ $stale ]]; then
+    echo "Configuring $folder"
+    cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING "${@/#/-D}"
+  fi
+} >&2 </dev/null
+
+# Usage: build FOLDER TARGET. Two builds in one folder take turns.
+build() (
+  cd "$1" || exit
+  local quiet=()
+  if [[ ! -t 2 && -x bin/pvrdma-sim ]]; then quiet=(--quiet); fi
+  flock . ninja -j "$(nproc)" "${quiet[@]}" "$2"
+) >&2 </dev/null

@@ -1,0 +1,51 @@
+#pragma once
+
+// Flags that several commands share.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/cli/flags.h"
+#include "sim/study/children.h"
+#include "sim/study/request.h"
+#include "waves/wave_options.h"
+
+namespace pvrdma::sim {
+
+/// What to simulate. A command declares the parts that it takes.
+class RequestFlags {
+ public:
+  /// WORKLOAD and perftest's flags.
+  void declare_workload(Flags& flags);
+  /// --preset and --set.
+  void declare_parameters(Flags& flags);
+  /// --slice and --seed.
+  void declare_simulation(Flags& flags);
+
+  /// These throw InputError.
+  Request request() const;
+  /// For a command without a workload: the preset's settings, then those of --set, all checked.
+  std::vector<Setting> settings(std::uint32_t nodes) const;
+
+ private:
+  Request request_;
+  std::vector<std::string> assignments_;
+};
+
+/// --vcd and its companions.
+class WaveFlags {
+ public:
+  void declare(Flags& flags);
+  /// Nothing without --vcd. Throws InputError, also if the file could not be written.
+  std::optional<waves::WaveOptions> options() const;
+
+ private:
+  waves::WaveOptions options_;
+};
+
+/// -j, --time-limit and --memory-limit.
+void declare_limits(Flags& flags, ChildLimits& limits);
+
+}  // namespace pvrdma::sim

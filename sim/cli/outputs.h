@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/cli/flags.h"
+#include "sim/report/output_file.h"
+
+namespace pvrdma::sim {
+
+/// The files that one command writes.
+class Outputs {
+ public:
+  /// `inputs` are the files that the command reads, which no output may replace.
+  explicit Outputs(std::vector<std::string> inputs = {}) : inputs_(std::move(inputs)) {}
+
+  /// Null for an empty path. Throws InputError if it cannot be written or is already taken.
+  OutputFile* add(const std::string& path);
+
+  /// A failure is reported, and the other outputs go on. `file` may be null.
+  void write(OutputFile* file, const std::function<std::string()>& content);
+  void attempt(const std::function<void()>& writing);
+  /// Text for the user, which is left out if an output has taken standard output.
+  void print(std::string_view text);
+  bool failed() const { return failed_; }
+
+ private:
+  bool has_stdout() const;
+
+  std::vector<std::string> inputs_;
+  std::list<OutputFile> files_;
+  bool failed_ = false;
+};
+
+/// --json, --csv and --html.
+class ReportFiles {
+ public:
+  void declare(Flags& flags);
+  void add_to(Outputs& outputs);
+  /// Defined for Report, SweepReport and Explanation.
+  template <typename AnyReport>
+  void write(Outputs& outputs, const AnyReport& report) const;
+
+  std::string json;
+  std::string csv;
+  std::string html;
+
+ private:
+  OutputFile* json_file_ = nullptr;
+  OutputFile* csv_file_ = nullptr;
+  OutputFile* html_file_ = nullptr;
+};
+
+/// One line on standard error, after the program's name.
+void complain(std::string_view message);
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,272 @@
+#include "sim/report/json.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+#include <variant>
+
+namespace pvrdma::sim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+constexpr int kJsonSchema = 1;
+
+// Each struct lists its members once, for a `field` that either writes or reads them.
+
+void fields(Latency& latency, auto&& field) {
+  field("min", latency.min);
+  field("p50", latency.p50);
+  field("mean", latency.mean);
+  field("p99", latency.p99);
+  field("p999", latency.p999);
+  field("max", latency.max);
+}
+
+void fields(Quantile& quantile, auto&& field) {
+  field("fraction", quantile.fraction);
+  field("ns", quantile.ns);
+}
+
+void fields(StageTime& stage, auto&& field) {
+  field("name", stage.name);
+  field("mean_ns", stage.mean_ns);
+  field("wait_ns", stage.wait_ns);
+}
+
+void fields(Step& step, auto&& field) {
+  field("stage", step.stage);
+  field("node", step.node);
+  field("start_ns", step.start_ns);
+  field("end_ns", step.end_ns);
+  field("wait_ns", step.wait_ns);
+}
+
+void fields(ResourceUse& resource, auto&& field) {
+  field("component", resource.component);
+  field("name", resource.name);
+  field("utilisation", resource.utilisation);
+  field("mean_wait_ns", resource.mean_wait_ns);
+  field("requests", resource.requests);
+}
+
+void fields(PcieUse& use, auto&& field) {
+  field("name", use.name);
+  field("transactions", use.transactions);
+  field("bytes", use.bytes);
+}
+
+void fields(Load& load, auto&& field) {
+  field("offered_mpps", load.offered_mpps);
+  field("achieved_mpps", load.achieved_mpps);
+  field("offered_gbps", load.offered_gbps);
+  field("achieved_gbps", load.achieved_gbps);
+  field("saturated", load.saturated);
+}
+
+void fields(Result& result, auto&& field) {
+  field("test", result.test);
+  field("flow", result.flow);
+  field("src", result.src);
+  field("dst", result.dst);
+  field("workload", result.workload);
+  field("bytes", result.bytes);
+  field("iterations", result.iterations);
+  field("completed", result.completed);
+  field("failed", result.failed);
+  field("lost", result.lost);
+  field("unfinished", result.unfinished);
+  field("verified_bytes", result.verified_bytes);
+  field("start_ns", result.start_ns);
+  field("duration_ns", result.duration_ns);
+  field("latency_ns", result.latency_ns);
+  field("bandwidth_gbps", result.bandwidth_gbps);
+  field("rate_mpps", result.rate_mpps);
+  field("load", result.load);
+  field("stages", result.stages);
+  field("tail_stages", result.tail_stages);
+  field("errors", result.errors);
+  field("counters", result.counters);
+  field("resources", result.resources);
+  field("pcie", result.pcie);
+  field("distribution", result.distribution);
+  field("waterfall", result.waterfall);
+}
+
+/// A time that is stored in nanoseconds.
+struct InNanoseconds {
+  Time* time;
+};
+
+void fields(Failure& failure, auto&& field) {
+  field("kind", failure.kind);
+  field("time_ns", InNanoseconds{&failure.at});
+  field("message", failure.message);
+}
+
+void fields(Diagnostic& diagnostic, auto&& field) {
+  field("component", diagnostic.component);
+  field("name", diagnostic.name);
+  field("time_ns", InNanoseconds{&diagnostic.at});
+  field("message", diagnostic.message);
+}
+
+void fields(Report& report, auto&& field) {
+  Outcome& outcome = report.outcome;
+  field("command", report.command);
+  field("preset", report.preset);
+  field("prediction", report.prediction);
+  field("seed", report.seed);
+  field("slice", report.slice);
+  field("params", outcome.params);
+  field("status", std::string(outcome.failure ? "failed" : "ok"));
+  field("failure", outcome.failure);
+  field("warnings", outcome.warnings);
+  field("diagnostics", outcome.diagnostics);
+  field("simulated_ns", InNanoseconds{&outcome.simulated});
+  field("results", outcome.results);
+  field("components", outcome.components);
+  field("dump", outcome.dump);
+}
+
+void fields(Explanation::Change& change, auto&& field) {
+  field("value", change.value);
+  field("figure", change.figure);
+}
+
+void fields(Explanation::Effect& effect, auto&& field) {
+  field("key", effect.key);
+  field("value", effect.value);
+  field("changes", effect.changes);
+  field("within_spread", effect.within_spread);
+}
+
+void fields(Explanation& explanation, auto&& field) {
+  field("command", explanation.command);
+  field("flow", explanation.baseline.outcome.results.at(explanation.result).flow);
+  field("metric", explanation.metric);
+  field("unit", explanation.unit);
+  field("figure", explanation.figure);
+  field("seeds", explanation.seeds);
+  field("spread", explanation.spread);
+  field("effects", explanation.effects);
+  field("baseline", explanation.baseline);
+}
+
+using FlagValue = decltype(Result::workload)::value_type::second_type;
+template <typename T>
+concept Optional = requires(T value) { value.has_value(); };
+template <typename T>
+concept Named = requires(T values) { values.begin()->second; };
+template <typename T>
+concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
+
+template <typename T>
+Json encode(const T& value) {
+  if constexpr (Scalar<T>) {
+    return value;
+  } else if constexpr (std::is_same_v<T, InNanoseconds>) {
+    return to_ns(*value.time);
+  } else if constexpr (std::is_same_v<T, FlagValue>) {
+    return std::visit([](const auto& held) { return Json(held); }, value);
+  } else if constexpr (Optional<T>) {
+    return value ? encode(*value) : Json();
+  } else if constexpr (Named<T>) {
+    Json object = Json::object();
+    for (const auto& [name, item] : value) object[name] = encode(item);
+    return object;
+  } else if constexpr (std::ranges::range<T>) {
+    Json array = Json::array();
+    for (const auto& item : value) array.push_back(encode(item));
+    return array;
+  } else {
+    Json object;
+    // The list of members serves reading too, so it is not const; this visitor changes nothing.
+    fields(const_cast<T&>(value),
+           [&object](const char* name, const auto& member) { object[name] = encode(member); });
+    return object;
+  }
+}
+
+template <typename T>
+void decode(const Json& json, T& value) {
+  if constexpr (std::is_same_v<T, double>) {
+    value = json.is_null() ? NAN : json.get<double>();
+  } else if constexpr (Scalar<T>) {
+    json.get_to(value);
+  } else if constexpr (std::is_same_v<T, InNanoseconds>) {
+    *value.time = std::llround(json.get<double>() * kNanosecond);
+  } else if constexpr (std::is_same_v<T, FlagValue>) {
+    value = json.is_boolean()  ? FlagValue(json.get<bool>())
+            : json.is_string() ? FlagValue(json.get<std::string>())
+                               : FlagValue(json.get<std::uint64_t>());
+  } else if constexpr (Optional<T>) {
+    if (!json.is_null()) decode(json, value.emplace());
+  } else if constexpr (Named<T>) {
+    for (const auto& item : json.items()) {
+      decode(item.value(), value.insert(value.end(), {item.key(), {}})->second);
+    }
+  } else if constexpr (std::ranges::range<T>) {
+    for (const Json& item : json) decode(item, value.emplace_back());
+  } else {
+    fields(value, [&json](const char* name, auto&& member) { decode(json.at(name), member); });
+  }
+}
+
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string document(const Json& body) {
+  Json json{{"schema", kJsonSchema}, {"version", PVRDMA_VERSION}};
+  json.update(body);
+  return dump(json, 1) + "\n";
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) { return document(encode(report)); }
+
+std::string to_json(const Explanation& explanation) { return document(encode(explanation)); }
+
+std::string to_json(const SweepReport& sweep) {
+  Json points = Json::array();
+  for (const SweepReport::Point& point : sweep.points) {
+    Json entry;
+    for (std::size_t i = 0; i < sweep.keys.size(); ++i) {
+      entry["vary"][sweep.keys[i]] = point.values[i];
+    }
+    entry.update(encode(point.report));
+    points.push_back(std::move(entry));
+  }
+  return document({{"command", sweep.command},
+                   {"keys", sweep.keys},
+                   {"warnings", sweep.warnings},
+                   {"points", std::move(points)}});
+}
+
+std::string to_json(const Table& table, const std::string& name) {
+  Json rows = Json::array();
+  for (const Table::Row& row : table.rows) {
+    Json& object = rows.emplace_back();
+    for (std::size_t i = 0; i < row.size(); ++i) object[table.header[i]] = row[i];
+  }
+  return document({{name, std::move(rows)}});
+}
+
+Report report_from_json(std::string_view text) {
+  const Json json = Json::parse(text);
+  if (json.at("schema") != kJsonSchema) throw std::runtime_error("the result has another schema");
+  Report report;
+  decode(json, report);
+  return report;
+}
+
+std::string json_string(std::string_view text) {
+  std::string quoted;
+  for (const char letter : dump(Json(text), -1)) {
+    quoted += letter == '<' ? "\\u003c" : std::string(1, letter);
+  }
+  return quoted;
+}
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sim/report/report.h"
+#include "sim/report/table.h"
+
+namespace pvrdma::sim {
+
+std::string to_json(const Report& report);
+std::string to_json(const SweepReport& sweep);
+std::string to_json(const Explanation& explanation);
+/// The rows as objects, in an array called `name`.
+std::string to_json(const Table& table, const std::string& name);
+
+/// Reads what to_json() wrote. Throws std::exception on anything else.
+Report report_from_json(std::string_view text);
+
+/// A JSON string, quotes included, that is also safe inside an HTML script element.
+std::string json_string(std::string_view text);
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sim/report/table.h"
+
+namespace pvrdma::sim {
+
+struct LineChart {
+  enum class Style : std::uint8_t { line_and_markers, line, markers };
+  enum class Scale : std::uint8_t { linear, log, log2 };
+  struct Series {
+    std::string name;
+    std::vector<std::pair<double, double>> points;
+    Style style = Style::line_and_markers;
+    int colour = -1;  ///< Series with the same number look alike; by default each has its own.
+  };
+
+  std::string title;
+  std::string x_title;
+  std::string y_title;
+  Scale x_scale = Scale::linear;
+  Scale y_scale = Scale::linear;
+  std::vector<std::string> x_names;  ///< If there are any, x is an index into them.
+  std::vector<Series> series;
+};
+
+/// Horizontal bars made of coloured pieces.
+struct BarChart {
+  struct Piece {
+    std::size_t bar = 0;  ///< An index into `bars`.
+    double from = 0;
+    double to = 0;
+  };
+  struct Series {
+    std::string name;
+    int colour = 0;
+    std::vector<Piece> pieces;
+  };
+
+  std::string title;
+  std::string x_title;
+  bool legend = true;
+  std::vector<std::string> bars;
+  std::vector<Series> series;
+};
+
+/// One HTML file that needs no network. Everything given to it is shown as plain text.
+class Page {
+ public:
+  explicit Page(std::string_view title);
+
+  void heading(std::string_view text);
+  void paragraph(std::string_view text);
+  void warning(std::string_view text);
+  void command(std::string_view text);
+  void table(const Table& table);
+  /// A chart with nothing to show is left out. Neighbours stand side by side.
+  void chart(const LineChart& chart);
+  void chart(const BarChart& chart);
+  /// What is added between these two starts folded away.
+  void begin_folded(std::string_view summary);
+  void end_folded();
+
+  std::string html() const;
+
+ private:
+  void element(std::string_view tag, std::string_view text, std::string_view attributes = "");
+  void figure(std::string_view title, const std::string& json);
+
+  std::string title_;
+  std::string body_;
+};
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,112 @@
+// Draws each figure of the page from the JSON inside it.
+"use strict";
+
+const COLOURS = [
+  "#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#7f7f7f",
+  "#bcbd22", "#17becf", "#393b79", "#ffbb78", "#98df8a", "#ff9896", "#c5b0d5", "#c49c94",
+  "#843c39", "#637939", "#aec7e8",
+];
+const MOST_IN_LEGEND = 24;
+
+const colourOf = (index) => COLOURS[index % COLOURS.length];
+const rounded = (value) => Number(value.toPrecision(6));
+
+function binary(value) {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(value, 1)) / 10));
+  return rounded(value / 1024 ** power) + ["", "Ki", "Mi", "Gi"][power];
+}
+
+function axisOf(spec, values) {
+  const axis = { type: "linear", title: { display: true, text: spec.title }, ticks: {} };
+  if (spec.names?.length) {
+    Object.assign(axis, { min: -0.25, max: spec.names.length - 0.75 });
+    axis.afterBuildTicks = (scale) => { scale.ticks = spec.names.map((_, value) => ({ value })); };
+    axis.ticks.callback = (value) => spec.names[value];
+  } else if (spec.scale === "log2") {
+    const low = Math.floor(Math.log2(Math.min(...values.filter((value) => value > 0))));
+    const high = Math.ceil(Math.log2(Math.max(...values)));
+    Object.assign(axis, { type: "logarithmic", min: 2 ** low, max: 2 ** high });
+    axis.afterBuildTicks = (scale) => {
+      scale.ticks = Array.from({ length: high - low + 1 }, (_, i) => ({ value: 2 ** (low + i) }));
+    };
+    axis.ticks.callback = binary;
+  } else if (spec.scale === "log") {
+    axis.type = "logarithmic";
+  }
+  return axis;
+}
+
+function lineChart(spec) {
+  const points = spec.series.flatMap((series) => series.points);
+  const x = axisOf(spec.x, points.map((point) => point[0]));
+  const y = axisOf(spec.y, points.map((point) => point[1]));
+  y.beginAtZero = spec.y.scale === "linear";
+  const datasets = spec.series.map((series, index) => {
+    const colour = colourOf(series.colour < 0 ? index : series.colour);
+    return {
+      label: series.name,
+      data: series.points.map((point) => ({ x: point[0], y: point[1] })),
+      showLine: series.line,
+      pointRadius: series.markers ? 3 : 0,
+      pointHitRadius: 6,
+      borderWidth: 2,
+      borderColor: colour,
+      backgroundColor: colour,
+    };
+  });
+  const label = ({ dataset, raw }) =>
+    `${dataset.label}: ${rounded(raw.y)} at ${spec.x.names[raw.x] ?? rounded(raw.x)}`;
+  const plugins = {
+    legend: { display: datasets.length <= MOST_IN_LEGEND },
+    tooltip: { callbacks: { label } },
+  };
+  return { type: "scatter", data: { datasets }, options: { scales: { x, y }, plugins } };
+}
+
+function barChart(spec) {
+  // Bars are keyed by position, because two may have the same name.
+  const datasets = spec.series.map((series) => ({
+    label: series.name,
+    data: series.pieces.map(([bar, from, to]) => ({ y: String(bar), x: [from, to] })),
+    backgroundColor: colourOf(series.colour),
+    grouped: false,
+  }));
+  const callbacks = {
+    title: (items) => spec.bars[items[0].raw.y],
+    label: ({ dataset, raw }) => `${dataset.label}: ${rounded(raw.x[1] - raw.x[0])}`,
+  };
+  const scales = {
+    x: { title: { display: true, text: spec.title }, beginAtZero: true },
+    y: { grid: { display: false }, ticks: { autoSkip: false, callback: (bar) => spec.bars[bar] } },
+  };
+  return {
+    type: "bar",
+    data: { labels: spec.bars.map((_, bar) => String(bar)), datasets },
+    options: {
+      indexAxis: "y",
+      scales,
+      plugins: { legend: { display: spec.legend }, tooltip: { callbacks } },
+    },
+  };
+}
+
+function draw(figure) {
+  if (figure.dataset.drawn || figure.closest("details:not([open])")) return;
+  const spec = JSON.parse(figure.querySelector("script").textContent);
+  if (spec.kind === "bar") {
+    figure.classList.toggle("wide", spec.legend);
+    const height = (spec.legend ? 120 : 60) + (spec.legend ? 28 : 18) * spec.bars.length;
+    figure.querySelector("div").style.height = `${height}px`;
+  }
+  const config = spec.kind === "bar" ? barChart(spec) : lineChart(spec);
+  const chart = new Chart(figure.querySelector("canvas"), config);
+  figure.dataset.drawn = chart.getSortedVisibleDatasetMetas().length;
+}
+
+const drawVisible = () => document.querySelectorAll("figure").forEach(draw);
+
+Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, color: "#1d2733" });
+Object.assign(Chart.defaults.plugins.legend, { position: "bottom" });
+Chart.defaults.plugins.legend.labels.boxWidth = 12;
+document.addEventListener("toggle", drawVisible, true);
+drawVisible();

@@ -1,0 +1,288 @@
+#include "sim/report/result_tables.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "model/core/quantity.h"
+
+namespace pvrdma::sim {
+namespace {
+
+/// One row, as the name of each column and its cell.
+using Cells = std::vector<std::pair<std::string, std::string>>;
+using CellMaker = Cells (*)(const Report&, const Result&);
+
+std::string fixed(std::optional<double> value, int decimals) {
+  return value ? fmt::format("{:.{}f}", *value, decimals) : "";
+}
+
+template <typename Group>
+std::optional<double> member(const std::optional<Group>& group, double Group::* field,
+                             double scale = 1) {
+  return group ? std::optional(*group.*field * scale) : std::nullopt;
+}
+
+std::optional<double> pcie_total(const Result& result, double PcieUse::* field) {
+  if (result.pcie.empty()) return std::nullopt;
+  return std::accumulate(result.pcie.begin(), result.pcie.end(), 0.0,
+                         [field](double sum, const PcieUse& use) { return sum + use.*field; });
+}
+
+std::string notes_on(const Report& report, const Result& result) {
+  std::vector<std::string> notes;
+  if (result.load && result.load->saturated) notes.emplace_back("saturated");
+  for (const auto& [status, count] : result.errors) {
+    if (count != 0) notes.push_back(fmt::format("{} x{}", status, count));
+  }
+  const bool cut_short = result.iterations == 0 || result.unfinished != 0;
+  if (report.outcome.failure && cut_short) notes.push_back(report.outcome.failure->kind);
+  return fmt::format("{}", fmt::join(notes, ", "));
+}
+
+Cells summary_cells(const Report& report, const Result& result) {
+  const auto us = [&result](double Latency::* field) {
+    return fixed(member(result.latency_ns, field, 1e-3), 3);
+  };
+  const auto unless_zero = [](std::uint64_t count) {
+    return count == 0 ? "" : std::to_string(count);
+  };
+  const bool ran = !result.flow.empty();
+  return {{"flow", result.flow},
+          {"bytes", ran ? std::to_string(result.bytes) : ""},
+          {"completed", std::to_string(result.completed)},
+          {"failed", unless_zero(result.failed)},
+          {"lost", unless_zero(result.lost)},
+          {"unfinished", unless_zero(result.unfinished)},
+          {"min us", us(&Latency::min)},
+          {"p50 us", us(&Latency::p50)},
+          {"mean us", us(&Latency::mean)},
+          {"p99 us", us(&Latency::p99)},
+          {"p99.9 us", us(&Latency::p999)},
+          {"max us", us(&Latency::max)},
+          {"Gb/s", fixed(result.bandwidth_gbps, 3)},
+          {"Mpps", fixed(result.rate_mpps, 4)},
+          {"offered Mpps", fixed(member(result.load, &Load::offered_mpps), 4)},
+          {"notes", notes_on(report, result)}};
+}
+
+Cells data_cells(const Report& report, const Result& result) {
+  const auto ns = [&result](double Latency::* field) {
+    return fixed(member(result.latency_ns, field), 3);
+  };
+  const auto load = [&result](double Load::* field) {
+    return fixed(member(result.load, field), 6);
+  };
+  const auto whole = [&result](std::uint64_t value) {
+    return result.flow.empty() ? "" : std::to_string(value);
+  };
+  const std::optional<Failure>& failure = report.outcome.failure;
+  const ResourceUse* busiest = result.resources.empty() ? nullptr : &result.resources.front();
+  Cells cells{{"test", result.test},
+              {"flow", result.flow},
+              {"src", whole(result.src)},
+              {"dst", whole(result.dst)},
+              {"bytes", whole(result.bytes)},
+              {"status", failure ? failure->kind : "ok"},
+              {"iterations", whole(result.iterations)},
+              {"completed", whole(result.completed)},
+              {"failed", whole(result.failed)},
+              {"lost", whole(result.lost)},
+              {"unfinished", whole(result.unfinished)},
+              {"verified_bytes", whole(result.verified_bytes)},
+              {"min_ns", ns(&Latency::min)},
+              {"p50_ns", ns(&Latency::p50)},
+              {"mean_ns", ns(&Latency::mean)},
+              {"p99_ns", ns(&Latency::p99)},
+              {"p999_ns", ns(&Latency::p999)},
+              {"max_ns", ns(&Latency::max)},
+              {"bandwidth_gbps", fixed(result.bandwidth_gbps, 6)},
+              {"rate_mpps", fixed(result.rate_mpps, 6)},
+              {"offered_mpps", load(&Load::offered_mpps)},
+              {"achieved_mpps", load(&Load::achieved_mpps)},
+              {"saturated", result.load ? fmt::to_string(result.load->saturated) : ""},
+              {"busiest", busiest ? busiest->component + " " + busiest->name : ""},
+              {"utilisation", busiest ? fixed(busiest->utilisation, 4) : ""},
+              {"pcie_transactions", fixed(pcie_total(result, &PcieUse::transactions), 3)},
+              {"pcie_bytes", fixed(pcie_total(result, &PcieUse::bytes), 1)}};
+  for (const std::string_view name : kStageNames) {
+    const auto stage = std::ranges::find(result.stages, name, &StageTime::name);
+    const double mean = stage == result.stages.end() ? 0 : stage->mean_ns;
+    cells.emplace_back(fmt::format("stage_{}_ns", name),
+                       result.stages.empty() ? "" : fixed(mean, 3));
+  }
+  cells.emplace_back("preset", report.preset);
+  cells.emplace_back("prediction", fmt::to_string(report.prediction));
+  return cells;
+}
+
+/// A run that measured nothing still gets a row, which says why.
+void add_rows(Table& table, const Report& report, CellMaker make, const Cells& varied = {}) {
+  static const std::vector<Result> kNothing(1);
+  for (const Result& result : report.outcome.results.empty() ? kNothing : report.outcome.results) {
+    const Cells cells = make(report, result);
+    table.header.clear();
+    Table::Row& row = table.rows.emplace_back();
+    for (const auto& [key, value] : varied) {
+      const bool taken = std::ranges::count(cells, key, &Cells::value_type::first) != 0;
+      table.header.push_back(taken ? "vary." + key : key);
+      row.push_back(value);
+    }
+    for (const auto& [name, cell] : cells) {
+      table.header.push_back(name);
+      row.push_back(cell);
+    }
+  }
+}
+
+Table sweep_table(const SweepReport& sweep, CellMaker make) {
+  Table table;
+  for (const SweepReport::Point& point : sweep.points) {
+    Cells varied;
+    for (std::size_t i = 0; i < sweep.keys.size(); ++i) {
+      varied.emplace_back(sweep.keys[i], point.values[i]);
+    }
+    add_rows(table, point.report, make, varied);
+  }
+  return table;
+}
+
+std::string labelled_preset(const Report& report) {
+  return report.preset +
+         (report.prediction ? " (a prediction: no such hardware was measured)" : "");
+}
+
+}  // namespace
+
+Table summary_table(const Report& report) {
+  Table table;
+  add_rows(table, report, summary_cells);
+  table.drop_empty_columns();
+  return table;
+}
+
+Table summary_table(const SweepReport& sweep) {
+  Table table = sweep_table(sweep, summary_cells);
+  table.drop_empty_columns();
+  return table;
+}
+
+Table summary_table(const Explanation& explanation) {
+  Table table{.header = {"parameter", "now", "set to", "effect", "set to", "effect", "notes"}};
+  for (const Explanation::Effect& effect : explanation.effects) {
+    const bool any_failed = std::ranges::any_of(
+        effect.changes, [](const Explanation::Change& change) { return !change.figure; });
+    if (effect.largest == 0 && !any_failed) continue;
+    // Two changes to a row.
+    for (std::size_t first = 0; first < effect.changes.size(); first += 2) {
+      Table::Row row{effect.key, effect.value};
+      for (std::size_t i = first; i < std::min(first + 2, effect.changes.size()); ++i) {
+        const std::optional<double> percent = percent_change(explanation, effect.changes[i]);
+        row.push_back(effect.changes[i].value);
+        row.push_back(percent ? fmt::format("{:+.2f}%", *percent) : "failed");
+      }
+      row.resize(table.header.size());
+      if (effect.within_spread && !any_failed) row.back() = "within the spread";
+      table.rows.push_back(row);
+    }
+  }
+  table.drop_empty_columns();
+  return table;
+}
+
+Table data_table(const Report& report) {
+  Table table;
+  add_rows(table, report, data_cells);
+  return table;
+}
+
+Table data_table(const SweepReport& sweep) { return sweep_table(sweep, data_cells); }
+
+Table data_table(const Explanation& explanation) {
+  Table table{.header = {"key", "value", "changed_to", "metric", "unit", "baseline", "figure",
+                         "change_percent", "within_spread"}};
+  for (const Explanation::Effect& effect : explanation.effects) {
+    for (const Explanation::Change& change : effect.changes) {
+      table.rows.push_back({effect.key, effect.value, change.value, explanation.metric,
+                            explanation.unit, fixed(explanation.figure, 6), fixed(change.figure, 6),
+                            fixed(percent_change(explanation, change), 4),
+                            fmt::to_string(effect.within_spread)});
+    }
+  }
+  return table;
+}
+
+Table resource_table(const Result& result, std::size_t most) {
+  Table table{.header = {"resource", "at", "busy", "mean wait ns"}};
+  for (const ResourceUse& use : result.resources) {
+    if (table.rows.size() == most) break;
+    table.rows.push_back({use.name, use.component, fmt::format("{:.1f}%", 100 * use.utilisation),
+                          fixed(use.mean_wait_ns, 1)});
+  }
+  return table;
+}
+
+Table pcie_table(const Result& result) {
+  Table table{.header = {"PCIe per operation", "transactions", "bytes"}};
+  for (const PcieUse& use : result.pcie) {
+    table.rows.push_back({use.name, fixed(use.transactions, 2), fixed(use.bytes, 1)});
+  }
+  table.rows.push_back({"total", fixed(pcie_total(result, &PcieUse::transactions), 2),
+                        fixed(pcie_total(result, &PcieUse::bytes), 1)});
+  return table;
+}
+
+std::string title_of(const Result& result) {
+  return fmt::format("{}, {}{}", result.flow, format_quantity(result.bytes, Unit::size),
+                     result.load && result.load->saturated ? " (saturated)" : "");
+}
+
+std::string title_of(const SweepReport& sweep, const SweepReport::Point& point) {
+  std::vector<std::string> parts;
+  parts.reserve(sweep.keys.size());
+  for (std::size_t i = 0; i < sweep.keys.size(); ++i) {
+    parts.push_back(sweep.keys[i] + "=" + point.values[i]);
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string conditions_of(const Report& report) {
+  return fmt::format("Preset {}, slice {}, seed {}", labelled_preset(report), report.slice,
+                     report.seed);
+}
+
+std::string conditions_of(const SweepReport& sweep) {
+  std::set<std::string> presets;
+  std::set<std::string> slices;
+  std::set<std::uint64_t> seeds;
+  for (const SweepReport::Point& point : sweep.points) {
+    presets.insert(labelled_preset(point.report));
+    slices.insert(point.report.slice);
+    seeds.insert(point.report.seed);
+  }
+  return fmt::format("Preset {}, slice {}, seed {}", fmt::join(presets, " / "),
+                     fmt::join(slices, " / "), fmt::join(seeds, " / "));
+}
+
+std::string baseline_of(const Explanation& explanation) {
+  return fmt::format("{}: {} is {:.3f} {}, with a spread of {:.2f}% over {} seeds",
+                     title_of(explanation.baseline.outcome.results.at(explanation.result)),
+                     explanation.metric, explanation.figure, explanation.unit,
+                     100 * explanation.spread / explanation.figure, explanation.seeds);
+}
+
+std::optional<double> percent_change(const Explanation& explanation,
+                                     const Explanation::Change& change) {
+  if (!change.figure) return std::nullopt;
+  return 100 * (*change.figure - explanation.figure) / explanation.figure;
+}
+
+std::string describe(const Failure& failure) {
+  if (failure.at == 0) return fmt::format("{}: {}", failure.kind, failure.message);
+  return fmt::format("{} at {:.3f} ns: {}", failure.kind, to_ns(failure.at), failure.message);
+}
+
+}  // namespace pvrdma::sim

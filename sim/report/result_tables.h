@@ -1,0 +1,40 @@
+#pragma once
+
+// The tables that the terminal, CSV files and pages share.
+
+#include <optional>
+#include <string>
+
+#include "sim/report/report.h"
+#include "sim/report/table.h"
+
+namespace pvrdma::sim {
+
+/// A row for each result, rounded for reading, without the columns that nothing measured.
+Table summary_table(const Report& report);
+Table summary_table(const SweepReport& sweep);
+Table summary_table(const Explanation& explanation);
+
+/// The same rows for programs: the columns do not depend on what was measured.
+Table data_table(const Report& report);
+Table data_table(const SweepReport& sweep);
+Table data_table(const Explanation& explanation);
+
+Table resource_table(const Result& result, std::size_t most);
+Table pcie_table(const Result& result);
+
+/// Such as "write_lat, 64B".
+std::string title_of(const Result& result);
+/// Such as "pcie.gen=3, size=64".
+std::string title_of(const SweepReport& sweep, const SweepReport::Point& point);
+/// The preset, the slice and the seed, in one line.
+std::string conditions_of(const Report& report);
+std::string conditions_of(const SweepReport& sweep);
+/// The figure and its spread, in one line.
+std::string baseline_of(const Explanation& explanation);
+/// Nothing if that run failed.
+std::optional<double> percent_change(const Explanation& explanation,
+                                     const Explanation::Change& change);
+std::string describe(const Failure& failure);
+
+}  // namespace pvrdma::sim

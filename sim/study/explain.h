@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "sim/report/report.h"
+#include "sim/study/children.h"
+#include "sim/study/request.h"
+
+namespace pvrdma::sim {
+
+struct Question {
+  std::string flow;    ///< By default the first.
+  std::string metric;  ///< By default bandwidth for a bandwidth test, and otherwise the mean.
+};
+
+/// Reruns the job with each parameter changed in turn, and with other seeds. Throws if the job
+/// itself fails. `progress` is told how many runs are done, of how many.
+Explanation explain(const Job& job, const Question& question, const ChildLimits& limits,
+                    const std::function<void(std::size_t, std::size_t)>& progress);
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,42 @@
+#include "sim/study/forked_run.h"
+
+#include <array>
+#include <stdexcept>
+#include <utility>
+
+#include "sim/report/json.h"
+#include "sim/study/interruption.h"
+
+namespace pvrdma::sim {
+
+Outcome simulate_until_interrupted(const Config& config, Hooks hooks) {
+  hooks.progress = [watch = std::move(hooks.progress)](const Progress& progress) {
+    return (!watch || watch(progress)) && Interruption::count() == 0;
+  };
+  return simulate(config, hooks);
+}
+
+std::string to_text(Outcome outcome) { return to_json(Report{.outcome = std::move(outcome)}); }
+
+Outcome outcome_from(const ChildResult& child) {
+  if (child.status == ChildResult::Status::done) return report_from_json(child.text).outcome;
+  constexpr std::array kKinds{"", "bad_input", "error", "crash", "time_limit", "memory_limit"};
+  return {.failure = Failure{kKinds.at(static_cast<std::size_t>(child.status)), child.text}};
+}
+
+std::vector<Outcome> simulate_all(const std::vector<Config>& configs, const ChildLimits& limits,
+                                  const std::function<void(std::size_t)>& progress) {
+  std::vector<Outcome> outcomes(configs.size());
+  std::size_t finished = 0;
+  run_in_children(
+      configs.size(), limits,
+      [&configs](std::size_t i) { return to_text(simulate_until_interrupted(configs[i])); },
+      [&](std::size_t i, const ChildResult& child) {
+        outcomes[i] = outcome_from(child);
+        if (progress) progress(++finished);
+      });
+  if (Interruption::count() != 0) throw std::runtime_error("interrupted");
+  return outcomes;
+}
+
+}  // namespace pvrdma::sim

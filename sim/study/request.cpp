@@ -1,0 +1,158 @@
+#include "sim/study/request.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "model/core/input_error.h"
+#include "model/core/quantity.h"
+#include "sim/report/data_files.h"
+#include "sim/study/scenario_file.h"
+#include "sim/study/test_flags.h"
+
+namespace pvrdma::sim {
+namespace {
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+=.,/:%@").find(letter) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + "'";
+}
+
+std::string find_scenario(const std::string& workload) {
+  std::error_code ignored;
+  if (workload.find_first_of("/.") != std::string::npos ||
+      std::filesystem::is_regular_file(workload, ignored)) {
+    return workload;
+  }
+  std::vector<std::string> names = test_names();
+  for (const auto& file :
+       std::filesystem::directory_iterator(data_folder() / "examples", ignored)) {
+    if (file.path().extension() != ".toml") continue;
+    if (file.path().stem() == workload) return file.path();
+    names.push_back(file.path().stem());
+  }
+  throw unknown_name("test", workload, names);
+}
+
+InputError unknown_test_key(const std::string& key) {
+  SystemParams params;
+  ParameterTable table;
+  params.declare(table);
+  std::vector<std::string> names = table.names();
+  for (const TestFlag& flag : test_flags()) names.push_back(flag.key);
+  return unknown_name("parameter", key, names);
+}
+
+TestSpec read_test(const std::string& name, const std::vector<Setting>& settings) {
+  TestSpec test{.name = name};
+  for (const auto& [key, value] : settings) {
+    if (!is_workload_key(key)) continue;
+    const TestFlag* flag = find_test_flag(key);
+    if (flag == nullptr) throw unknown_test_key(key);
+    try {
+      flag->apply(test, value);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", flag->long_name(), error.what()));
+    }
+  }
+  return test;
+}
+
+}  // namespace
+
+void Request::set(const std::string& key, const std::string& value) {
+  if (key == "preset") {
+    preset = value;
+  } else if (key == "seed") {
+    seed = parse_quantity(value, Unit::count);
+  } else if (key == "slice") {
+    const auto* found = std::ranges::find(kSliceModeNames, lower_case(value));
+    if (found == kSliceModeNames.end()) {
+      throw unknown_name("slice", value, {kSliceModeNames.begin(), kSliceModeNames.end()});
+    }
+    slice = static_cast<SliceMode>(found - kSliceModeNames.begin());
+  } else {
+    std::erase_if(settings, [&key](const Setting& setting) { return setting.key == key; });
+    settings.push_back({key, value});
+  }
+}
+
+std::vector<std::string> Request::arguments() const {
+  std::vector<std::string> words{workload.starts_with('-') ? "./" + workload : workload};
+  const auto add = [&words](std::string flag, std::string value) {
+    words.push_back(std::move(flag));
+    words.push_back(std::move(value));
+  };
+  for (const auto& [key, value] : settings) {
+    const TestFlag* flag = find_test(workload) ? find_test_flag(key) : nullptr;
+    if (flag != nullptr && !flag->value.empty()) {
+      add(flag->long_name(), value);
+    } else if (flag != nullptr && value == "on") {
+      words.push_back(flag->long_name());
+    } else {
+      add("--set", key + "=" + value);
+    }
+  }
+  if (preset != kDefaultPreset) add("--preset", preset);
+  if (slice != SliceMode::tlm) {
+    add("--slice", std::string(kSliceModeNames[static_cast<std::size_t>(slice)]));
+  }
+  if (seed != 1) add("--seed", std::to_string(seed));
+  return words;
+}
+
+Report Job::report_of(Outcome outcome) const {
+  Report full = report;
+  full.outcome = std::move(outcome);
+  return full;
+}
+
+Job prepare(const Request& request) {
+  Job job{.config = {.seed = request.seed, .slice = request.slice},
+          .preset = read_preset(request.preset)};
+  job.files = job.preset.files;
+  std::vector<Setting>& settings = job.config.settings;
+  settings = job.preset.settings;
+  if (const std::optional<std::string> test = find_test(request.workload)) {
+    job.config.workload = read_test(*test, request.settings);
+  } else {
+    ScenarioFile file = read_scenario(find_scenario(request.workload), settings, request.settings);
+    job.config.workload = std::move(file.scenario);
+    std::ranges::copy(file.settings, std::back_inserter(settings));
+    std::ranges::copy(file.files, std::back_inserter(job.files));
+  }
+  std::ranges::remove_copy_if(request.settings, std::back_inserter(settings), is_workload_key,
+                              &Setting::key);
+  validate(job.config);
+  job.report = {.command = "pvrdma-sim run " + shell_line(request.arguments()),
+                .preset = request.preset,
+                .prediction = job.preset.prediction,
+                .seed = request.seed,
+                .slice = std::string(kSliceModeNames[static_cast<std::size_t>(request.slice)])};
+  return job;
+}
+
+Setting parse_setting(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string_view::npos || trimmed(text.substr(0, equals)).empty()) {
+    throw InputError(fmt::format("'{}' is not of the form KEY=VALUE", text));
+  }
+  return {std::string(trimmed(text.substr(0, equals))),
+          std::string(trimmed(text.substr(equals + 1)))};
+}
+
+std::string shell_line(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted(words.size());
+  std::ranges::transform(words, quoted.begin(), shell_word);
+  return fmt::format("{}", fmt::join(quoted, " "));
+}
+
+}  // namespace pvrdma::sim

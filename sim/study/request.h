@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/report/report.h"
+#include "sim/study/preset.h"
+#include "sim/workload/simulate.h"
+
+namespace pvrdma::sim {
+
+/// A simulation as the user states it. Its methods throw InputError.
+struct Request {
+  std::string workload;  ///< A test, a scenario file, or the name of an example.
+  std::string preset = kDefaultPreset;
+  /// Parameters, test flags and scenario keys. The last of a key wins.
+  std::vector<Setting> settings;
+  std::uint64_t seed = 1;
+  SliceMode slice = SliceMode::tlm;
+
+  /// Takes "preset", "seed" and "slice" too.
+  void set(const std::string& key, const std::string& value);
+  /// What follows the command's name to state this again.
+  std::vector<std::string> arguments() const;
+};
+
+/// A request whose files have been read.
+struct Job {
+  Config config;
+  Preset preset;
+  std::vector<std::string> files;
+  Report report;  ///< All but the outcome.
+
+  Report report_of(Outcome outcome) const;
+};
+
+/// Throws InputError if the request cannot be simulated.
+Job prepare(const Request& request);
+
+/// Splits KEY=VALUE. Throws InputError.
+Setting parse_setting(std::string_view text);
+/// Words that a POSIX shell reads back as they are.
+std::string shell_line(const std::vector<std::string>& words);
+
+}  // namespace pvrdma::sim

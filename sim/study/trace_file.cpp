@@ -1,0 +1,253 @@
+#include "sim/study/trace_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+#include <memory>
+#include <tuple>
+
+#include "model/core/input_error.h"
+#include "model/core/quantity.h"
+#include "sim/study/csv_line.h"
+#include "sim/study/line_reader.h"
+
+namespace pvrdma::sim {
+namespace {
+
+enum Column : std::uint8_t { kTime, kSrc, kDst, kOp, kSize, kColumns };
+
+constexpr std::array<std::array<std::string_view, 3>, kColumns> kColumnNames{{
+    {"time", "timestamp", "start"},
+    {"src", "source", "from"},
+    {"dst", "destination", "to"},
+    {"op", "operation", "verb"},
+    {"size", "bytes", "length"},
+}};
+constexpr std::size_t kMostTitleRows = 50;
+
+/// "Time (ns)", "time [ns]" and "time_ns" all give "time" and "ns".
+std::pair<std::string, std::string> split_heading(const std::string& heading) {
+  const std::size_t end = std::min(heading.find_first_of(" _([/"), heading.size());
+  std::string unit = heading.substr(end);
+  std::erase_if(unit, [](char letter) {
+    return std::string_view(" _()[]/").find(letter) != std::string_view::npos;
+  });
+  return {lower_case(heading.substr(0, end)), unit};
+}
+
+bool is_unit(const std::string& suffix, Unit unit) {
+  try {
+    parse_quantity("1" + suffix, unit);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+struct TraceLayout {
+  char delimiter = ',';
+  std::vector<std::string> headings;
+  std::array<std::vector<std::size_t>, kColumns> places;  // Each should have exactly one.
+  std::array<std::string, kColumns> units;
+
+  std::ptrdiff_t found() const {
+    return std::ranges::count_if(places, [](const auto& place) { return !place.empty(); });
+  }
+};
+
+TraceLayout layout_of(const std::string& line, char delimiter) {
+  TraceLayout layout{.delimiter = delimiter};
+  try {
+    layout.headings = split_csv_line(line, delimiter);
+  } catch (const InputError&) {
+    return layout;  // A title, or another delimiter.
+  }
+  for (std::size_t place = 0; place < layout.headings.size(); ++place) {
+    const auto [name, unit] = split_heading(layout.headings[place]);
+    for (std::size_t column = 0; column < kColumns; ++column) {
+      if (std::ranges::count(kColumnNames[column], name) == 0) continue;
+      const bool fits = unit.empty() || (column == kTime && is_unit(unit, Unit::time)) ||
+                        (column == kSize && is_unit(unit, Unit::size));
+      if (!fits) continue;
+      layout.places[column].push_back(place);
+      layout.units[column] = unit;
+    }
+  }
+  return layout;
+}
+
+struct TraceRow {
+  Time at;
+  std::tuple<std::uint32_t, std::uint32_t, Verb> flow;
+  std::uint64_t size;
+};
+
+class TraceRows {
+ public:
+  TraceRows(const std::string& path, std::uint32_t nodes) : lines_(path), nodes_(nodes) {
+    find_header();
+  }
+
+  std::optional<TraceRow> next() {
+    while (const std::optional<std::string> line = lines_.next()) {
+      if (trimmed(*line).starts_with('#')) continue;
+      try {
+        const std::vector<std::string> cells = split_csv_line(*line, layout_.delimiter);
+        const bool blank = std::ranges::all_of(cells, &std::string::empty);
+        if (!blank && cells != layout_.headings) return parse_row(cells);
+      } catch (const InputError& error) {
+        throw lines_.error(error.what());
+      }
+    }
+    return std::nullopt;
+  }
+
+  InputError error(std::string_view cause) const { return lines_.error(cause); }
+
+ private:
+  void find_header() {
+    // Three of the five names make a row the header, and then the others must be there too.
+    while (layout_.found() < 3) {
+      const std::optional<std::string> line = lines_.next();
+      if (!line || lines_.number() > kMostTitleRows) {
+        throw error("found no header row; it must name time, src, dst, op and size");
+      }
+      for (const char delimiter : {',', ';', '\t', '|'}) {
+        TraceLayout candidate = layout_of(*line, delimiter);
+        if (candidate.found() > layout_.found()) layout_ = std::move(candidate);
+      }
+    }
+    for (std::size_t column = 0; column < kColumns; ++column) {
+      const std::string_view name = kColumnNames[column].front();
+      if (layout_.places[column].empty()) {
+        throw error(fmt::format("there is no column '{}'; the nearest is '{}'", name,
+                                nearest_name(name, layout_.headings)));
+      }
+      if (layout_.places[column].size() > 1) {
+        throw error(fmt::format("more than one column could be '{}'", name));
+      }
+    }
+  }
+
+  /// The cell with its column's unit, and with a decimal point for a comma that is surely one.
+  std::string number_in(std::string cell, Column column) const {
+    const std::size_t comma = cell.find(',');
+    if (comma != std::string::npos && cell.find('.') == std::string::npos) {
+      const std::size_t end =
+          std::min(cell.find_first_not_of("0123456789", comma + 1), cell.size());
+      if (end - comma != 4 || cell.starts_with("0,")) cell[comma] = '.';
+    }
+    const bool bare = !cell.empty() && std::isdigit(static_cast<unsigned char>(cell.back())) != 0;
+    if (bare && column == kTime && layout_.units[kTime].empty() && cell != "0") {
+      throw InputError(fmt::format(
+          "the time '{0}' has no unit; write it as in {0}ns, or name the column as in time_ns",
+          cell));
+    }
+    return bare ? cell + layout_.units[column] : cell;
+  }
+
+  TraceRow parse_row(const std::vector<std::string>& cells) {
+    for (std::size_t extra = layout_.headings.size(); extra < cells.size(); ++extra) {
+      if (!cells[extra].empty()) throw InputError("this row has more cells than the header");
+    }
+    const auto cell = [&](Column column) -> const std::string& {
+      const std::size_t place = layout_.places[column].front();
+      if (place >= cells.size() || cells[place].empty()) {
+        throw InputError(fmt::format("this row has no {}", kColumnNames[column].front()));
+      }
+      return cells[place];
+    };
+    const TraceRow row{
+        parse_quantity(number_in(cell(kTime), kTime), Unit::time),
+        {parse_node(cell(kSrc), nodes_), parse_node(cell(kDst), nodes_), parse_verb(cell(kOp))},
+        parse_quantity(number_in(cell(kSize), kSize), Unit::size)};
+    if (row.at < latest_) {
+      throw InputError(
+          fmt::format("the time {} is before the row above's {}; sort the rows by time",
+                      format_quantity(row.at, Unit::time), format_quantity(latest_, Unit::time)));
+    }
+    if (row.at > kEndOfTime / 2)
+      throw InputError("times count from the start of the run, up to 50 days");
+    if (row.size > kMaxMessageSize) {
+      throw InputError(
+          fmt::format("a size may be {} at most", format_quantity(kMaxMessageSize, Unit::size)));
+    }
+    const Verb verb = std::get<Verb>(row.flow);
+    if ((verb == Verb::fetch_add || verb == Verb::compare_swap) && row.size != 8) {
+      throw InputError("the size of an atomic operation is 8");
+    }
+    latest_ = row.at;
+    return row;
+  }
+
+  LineReader lines_;
+  std::uint32_t nodes_;
+  TraceLayout layout_;
+  Time latest_ = 0;
+};
+
+}  // namespace
+
+Verb parse_verb(std::string_view text) {
+  const auto found = std::ranges::find(verb_names(), lower_case(trimmed(text)));
+  if (found == verb_names().end()) throw unknown_name("operation", text, verb_names());
+  return static_cast<Verb>(found - verb_names().begin());
+}
+
+std::uint32_t parse_node(std::string_view text, std::uint32_t nodes) {
+  const std::uint64_t node = parse_quantity(text, Unit::count);
+  if (node >= nodes) {
+    throw InputError(fmt::format("there is no node {}; with nodes = {} they are 0 to {}", node,
+                                 nodes, nodes - 1));
+  }
+  return static_cast<std::uint32_t>(node);
+}
+
+Trace read_trace(const std::string& path, const Flow& pattern, std::uint32_t nodes) {
+  Trace trace;
+  std::map<decltype(TraceRow::flow), std::uint32_t> indices;
+  TraceRows rows(path, nodes);
+  while (const std::optional<TraceRow> row = rows.next()) {
+    const auto [place, is_new] = indices.try_emplace(row->flow, indices.size());
+    if (is_new) {
+      if (indices.size() > kMaxFlows) {
+        throw rows.error(
+            fmt::format("there may be {} combinations of src, dst and op at most", kMaxFlows));
+      }
+      Flow& flow = trace.flows.emplace_back(pattern);
+      std::tie(flow.src, flow.dst, flow.verb) = row->flow;
+      flow.name += fmt::format(".{}.{}.{}", flow.src, flow.dst,
+                               verb_names()[static_cast<std::size_t>(flow.verb)]);
+      flow.sizes = {{row->size, row->size}};
+      flow.count = 0;
+    }
+    Flow& flow = trace.flows[place->second];
+    SizeRange& sizes = flow.sizes.front();
+    sizes = {std::min(sizes.min, row->size), std::max(sizes.max, row->size)};
+    ++*flow.count;
+  }
+  if (trace.flows.empty()) throw rows.error("there is no row under the header");
+  for (Flow& flow : trace.flows) {
+    if (*flow.count <= flow.warmup) {
+      throw InputError(fmt::format("{}: a warm-up of {} leaves nothing of the {} rows of {}", path,
+                                   flow.warmup, *flow.count, flow.name));
+    }
+    *flow.count -= flow.warmup;
+  }
+
+  trace.open = [path, nodes, indices]() -> Trace::Reader {
+    return [rows = std::make_shared<TraceRows>(path, nodes), indices]() -> std::optional<Arrival> {
+      const std::optional<TraceRow> row = rows->next();
+      if (!row) return std::nullopt;
+      const auto index = indices.find(row->flow);
+      if (index == indices.end()) throw rows->error("the file changed during the run");
+      return Arrival{row->at, index->second, row->size};
+    };
+  };
+  return trace;
+}
+
+}  // namespace pvrdma::sim
