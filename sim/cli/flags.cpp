@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "model/core/input_error.h"
+#include "sim/report/output_file.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -29,12 +30,15 @@ void refuse_leftovers(const CLI::App& app) {
   }
 }
 
-void print_overview(const std::vector<CommandEntry>& commands) {
-  fmt::print(
+std::string overview_of(const std::vector<CommandEntry>& commands) {
+  std::string text =
       "A SystemC model of the PVRDMA adapter, co-simulated with an RTL slice.\n"
-      "Usage: pvrdma-sim [COMMAND [OPTIONS]]\n\nCommands:\n");
-  for (const CommandEntry& entry : commands) fmt::print("  {:<11}{}\n", entry.name, entry.summary);
-  fmt::print("\nWith no command it runs the tour. 'pvrdma-sim COMMAND --help' lists the flags.\n");
+      "Usage: pvrdma-sim [COMMAND [OPTIONS]]\n\nCommands:\n";
+  for (const CommandEntry& entry : commands) {
+    text += fmt::format("  {:<11}{}\n", entry.name, entry.summary);
+  }
+  return text +
+         "\nWith no command it runs the tour. 'pvrdma-sim COMMAND --help' lists the flags.\n";
 }
 
 const CommandEntry& find_command(const std::vector<CommandEntry>& commands,
@@ -143,11 +147,11 @@ Command* parse_command_line(const std::vector<CommandEntry>& commands,
   if (arguments.empty()) arguments.emplace_back("tour");
   const std::string name = arguments.front();
   if (name == "--help" || name == "-h" || name == "help") {
-    print_overview(commands);
+    print_to_stdout(overview_of(commands));
     return nullptr;
   }
   if (name == "--version") {
-    fmt::print("pvrdma-sim {}\n", PVRDMA_VERSION);
+    print_to_stdout("pvrdma-sim " PVRDMA_VERSION "\n");
     return nullptr;
   }
   const CommandEntry& entry = find_command(commands, name);
@@ -160,7 +164,7 @@ Command* parse_command_line(const std::vector<CommandEntry>& commands,
   try {
     flags.parse({arguments.begin() + 1, arguments.end()});
   } catch (const CLI::CallForHelp&) {
-    fmt::print("{}", app.help());
+    print_to_stdout(app.help());
     return nullptr;
   }
   return entry.command.get();

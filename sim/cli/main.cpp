@@ -1,5 +1,6 @@
 
 #include <sysc/kernel/sc_externs.h>
+#include <csignal>
 #include <cstdlib>
 #include <exception>
 #include <vector>
@@ -45,6 +46,8 @@ int sc_main(int argc, char* argv[]) {
 }
 
 int main(int argc, char* argv[]) {
+  // A file that grows past its limit is then a failed write like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
   setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
   return sc_core::sc_elab_and_sim(argc, argv);
 }

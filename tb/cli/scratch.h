@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace pvrdma::sim {
+
+/// An empty working directory for one test, removed afterwards.
+class Scratch {
+ public:
+  Scratch() {
+    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
+    std::filesystem::current_path(path_);
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    std::filesystem::current_path(previous_);
+    std::filesystem::remove_all(path_);
+  }
+
+ private:
+  std::filesystem::path previous_ = std::filesystem::current_path();
+  std::string path_ = std::filesystem::temp_directory_path() / "pvrdma-test-XXXXXX";
+};
+
+/// Returns the path.
+inline std::string save(const std::string& path, std::string_view content) {
+  std::ofstream(path, std::ios::binary) << content;
+  return path;
+}
+
+inline std::string load(const std::string& path) {
+  std::ostringstream content;
+  content << std::ifstream(path, std::ios::binary).rdbuf();
+  return content.str();
+}
+
+inline std::set<std::string> files_in(const std::string& folder) {
+  std::set<std::string> names;
+  std::error_code absent;
+  for (const auto& file : std::filesystem::directory_iterator(folder, absent)) {
+    names.insert(file.path().filename());
+  }
+  return names;
+}
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,88 @@
+#include "sim/study/trace_file.h"
+
+#include <gmock/gmock.h>
+
+#include "tb/cli/scratch.h"
+#include "tb/study/refused.h"
+
+namespace pvrdma::sim {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::FieldsAre;
+using ::testing::HasSubstr;
+
+const std::string kHeader = "time,src,dst,op,size\n";
+const std::string kCleanTrace =
+    kHeader + "0ns,0,1,write,64\n1.5us,1,0,read,4KiB\n2us,0,1,write,8\n";
+
+std::vector<Arrival> arrivals_in(const std::string& text) {
+  const Trace::Reader reader = read_trace(save("t.csv", text), {}, 2).open();
+  std::vector<Arrival> arrivals;
+  while (const std::optional<Arrival> arrival = reader()) arrivals.push_back(*arrival);
+  return arrivals;
+}
+
+std::string as_utf16(const std::string& ascii) {
+  std::string wide = "\xff\xfe";
+  for (const char letter : ascii) wide += {letter, '\0'};
+  return wide;
+}
+
+TEST(TraceFile, HasAFlowForEachSourceDestinationAndOperation) {
+  const Scratch scratch;
+  const Trace trace = read_trace(save("t.csv", kCleanTrace), {.name = "t", .qps = 3}, 2);
+  ASSERT_EQ(trace.flows.size(), 2U);
+  EXPECT_EQ(trace.flows[0].name, "t.0.1.write");
+  EXPECT_EQ(trace.flows[0].count, 2U);
+  EXPECT_THAT(trace.flows[0].sizes, ElementsAre(FieldsAre(8, 64, 1)));
+  EXPECT_EQ(trace.flows[1].verb, Verb::read);
+  EXPECT_EQ(trace.flows[1].qps, 3U);
+}
+
+TEST(TraceFile, ReadsTheSameHoweverItWasSaved) {
+  const Scratch scratch;
+  for (const std::string& text : std::vector<std::string>{
+           kCleanTrace,
+           as_utf16(kCleanTrace),
+           "\xef\xbb\xbfsep=;\r\nLoad on \"rack 7\";;\r\n\r\nTime "
+           "(µs);Source;Destination;Operation;"
+           "Size [B]\r\n0;0;1;WRITE;64\r\n;;;;\r\n1,5;1;0;Read;4096\r\n2;0;1;write;8",
+           "note\tbytes\top\tdst\tsrc\ttime_ns\ra\t64\twrite\t1\t0\t0\r\t4 KiB\tread\t0\t1\t1.5e3\r"
+           "# a comment\rb\t8\twrite\t1\t0\t2000\r",
+           "\"time\", \"src\", \"dst\", \"op\", \"size\",\n0, 0, 1, write, 64,\n" +
+               std::string("\"1.5 \xb5s\",1.0,0,read,4096\n2 US,0,1,write,8\n\n"),
+       }) {
+    EXPECT_THAT(arrivals_in(text), ElementsAre(FieldsAre(0, 0, 64), FieldsAre(1'500'000, 1, 4096),
+                                               FieldsAre(2'000'000, 0, 8)))
+        << text;
+  }
+}
+
+TEST(TraceFile, RefusesWhatIsWrongOrAmbiguous) {
+  const Scratch scratch;
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"", "t.csv: found no header row"},
+      {"0ns,0,1,write,64\n", "found no header row"},
+      {kHeader, "no row under the header"},
+      {"time,src,dst,op,szie\n", "t.csv:1: there is no column 'size'; the nearest is 'szie'"},
+      {"time,src,dst,op,size,bytes\n", "more than one column could be 'size'"},
+      {kHeader + "5,0,1,write,64\n", "t.csv:2: the time '5' has no unit"},
+      {kHeader + "1us,0,1,write,\"1,024\"\n", "t.csv:2: '1,024' has a comma"},
+      {kHeader + "1us,0,1,write,1.024\n", "not a whole number"},
+      {kHeader + "1us,0,1,write,1,024\n", "more cells than the header"},
+      {kHeader + "1us,0,1,write\n", "this row has no size"},
+      {kHeader + "1us,0,2,write,1\n", "there is no node 2"},
+      {kHeader + "1us,0,1,wrte,1\n", "did you mean 'write'?"},
+      {kHeader + "1us,0,1,fetch_add,4\n", "atomic"},
+      {kHeader + "1us,0,1,\"write,1\n", "quotation mark"},
+      {kHeader + "2us,0,1,write,1\n\n1us,0,1,write,1\n", "t.csv:4: the time 1us is before"},
+  };
+  for (const auto& [text, cause] : cases) {
+    save("t.csv", text);
+    EXPECT_THAT(refusal_of([] { read_trace("t.csv", {}, 2); }), HasSubstr(cause));
+  }
+}
+
+}  // namespace
+}  // namespace pvrdma::sim
