@@ -23,7 +23,6 @@ target_link_libraries(pvrdma_sim PUBLIC pvrdma::model $<TARGET_NAME_IF_EXISTS:pv
 # The rest serves the command line alone.
 pvrdma_add_sim_library(pvrdma_guest sim/guest)
 target_link_libraries(pvrdma_guest PUBLIC pvrdma::sim)
-include(guest/scripts.cmake OPTIONAL)
 
 pvrdma_add_sim_library(pvrdma_report sim/report)
 target_link_libraries(pvrdma_report PUBLIC pvrdma::sim
@@ -40,14 +39,6 @@ pvrdma_add_folders(pvrdma-sim sim/cli)
 target_link_libraries(pvrdma-sim PRIVATE pvrdma_study pvrdma_guest CLI11::CLI11
                       $<TARGET_NAME_IF_EXISTS:pvrdma_verify>)
 target_link_options(pvrdma-sim PRIVATE -Wl,--unresolved-symbols=ignore-all)
-
-# The program finds its data beside its own folder, in the build tree as when installed.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/pvrdma-sim)
-foreach(folder presets examples report/page)
-  cmake_path(GET folder FILENAME name)
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder}
-       ${PROJECT_BINARY_DIR}/share/pvrdma-sim/${name} SYMBOLIC)
-endforeach()
 
 # Nothing here is hot, and optimising the parsers' templates is most of their build time.
 target_compile_options(pvrdma_report PRIVATE -Og)

@@ -25,6 +25,7 @@ class Outputs {
   void attempt(const std::function<void()>& writing);
   /// Text for the user, which is left out if an output has taken standard output.
   void print(std::string_view text);
+  void note_failure() { failed_ = true; }
   bool failed() const { return failed_; }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <stdexcept>
@@ -17,8 +16,22 @@
 namespace pvrdma::sim {
 namespace {
 
-/// Runs in the child. A recording that fails is removed, so that the parent cannot commit it.
-Outcome simulate_and_record(const Config& config, const Recordings& recordings) {
+template <typename Writer>
+void close_and_commit(std::optional<Writer>& writer, OutputFile* file) {
+  if (!writer) return;
+  try {
+    writer->close();
+  } catch (const std::runtime_error& error) {
+    // The writer knows only the temporary name, and gives the cause after it.
+    const std::string_view message = error.what();
+    throw std::runtime_error(
+        fmt::format("cannot write '{}'{}", file->path(), message.substr(message.rfind(':'))));
+  }
+  file->commit();
+}
+
+/// Runs in the child.
+Outcome simulate_and_record(const Config& config, Outputs& outputs, const Recordings& recordings) {
   ProgressBar bar;
   Hooks hooks;
   hooks.progress = [&bar](const Progress& progress) {
@@ -35,20 +48,15 @@ Outcome simulate_and_record(const Config& config, const Recordings& recordings) 
   std::optional<Timeline> timeline;
   if (recordings.timeline != nullptr) {
     timeline.emplace(recordings.timeline->temp_path());
-    hooks.request = std::bind_front(&Timeline::add, &*timeline);
   }
 
   Outcome outcome = simulate_until_interrupted(config, hooks);
-  const auto close = [&outcome](auto& writer, OutputFile* file) {
-    try {
-      if (writer) writer->close();
-    } catch (const std::runtime_error& error) {
-      std::filesystem::remove(file->temp_path());
-      outcome.warnings.push_back(error.what());
-    }
-  };
-  close(pcap, recordings.pcap);
-  close(timeline, recordings.timeline);
+  outputs.attempt([&] { close_and_commit(pcap, recordings.pcap); });
+  outputs.attempt([&] { close_and_commit(timeline, recordings.timeline); });
+  if (!outcome.wave_error.empty()) {
+    complain(outcome.wave_error);
+    outputs.note_failure();
+  }
   if (timeline && timeline->is_full()) {
     outcome.warnings.push_back(
         fmt::format("the timeline holds the first {} requests only", Timeline::kMostRequests));
@@ -59,18 +67,21 @@ Outcome simulate_and_record(const Config& config, const Recordings& recordings) 
 }  // namespace
 
 Report run_watched(const Job& job, Outputs& outputs, const Recordings& recordings) {
-  std::vector<OutputFile*> files{recordings.pcap, recordings.timeline};
-  std::erase(files, nullptr);
-  // The names are chosen here, so that parent and child agree on them.
-  for (OutputFile* file : files) file->temp_path();
-
+  // The names are chosen here, so that this process can remove what a crashed child leaves.
+  for (OutputFile* file : {recordings.pcap, recordings.timeline}) {
+    if (file != nullptr) file->temp_path();
+  }
+  // The child's last character says whether its recordings were written.
+  const auto work = [&](std::size_t) {
+    const std::string text = to_text(simulate_and_record(job.config, outputs, recordings));
+    return text + (outputs.failed() ? 'n' : 'y');
+  };
   ChildResult child{.status = ChildResult::Status::error, .text = "interrupted before it began"};
-  run_in_children(
-      1, {}, [&](std::size_t) { return to_text(simulate_and_record(job.config, recordings)); },
-      [&child](std::size_t, const ChildResult& result) { child = result; });
+  run_in_children(1, {}, work, [&child](std::size_t, const ChildResult& end) { child = end; });
   if (child.status == ChildResult::Status::bad_input) throw InputError(child.text);
   if (child.status == ChildResult::Status::done) {
-    for (OutputFile* file : files) outputs.attempt([file] { file->commit(); });
+    if (child.text.back() == 'n') outputs.note_failure();
+    child.text.pop_back();
   }
   return job.report_of(outcome_from(child));
 }

@@ -5,7 +5,7 @@
 
 namespace pvrdma::sim {
 
-/// The folder that holds presets/, examples/, views/ and page/. It is found from the program's own
+/// The folder that holds presets/, examples/, page/ and guest/. It is found from the program's own
 /// place, so that an installation can be moved.
 std::filesystem::path data_folder();
 

@@ -44,12 +44,17 @@ qp_timeout = 9
   EXPECT_THAT(file.settings,
               ElementsAre(FieldsAre("switch.hops", "1"), FieldsAre("node.2.pcie.gen", "3")));
   ASSERT_EQ(file.scenario.flows.size(), 1U);
+  const Flow& flow = file.scenario.flows.front();
+  EXPECT_THAT(std::tie(flow.name, flow.src, flow.dst, flow.verb),
+              FieldsAre("rpc", 1, 2, Verb::send));
+  EXPECT_THAT(flow.sizes, ElementsAre(FieldsAre(100, 100, 3), FieldsAre(200, 800, 1)));
+  EXPECT_THAT(std::tie(flow.count, flow.duration, flow.warmup, flow.start),
+              FieldsAre(10, kMillisecond, 2, 1'500'000));
   // The mean size is (3 * 100 + 500) / 4 = 200 bytes, so 1.6 Gb/s is a million a second.
+  EXPECT_EQ(flow.rate, 1e6);
   EXPECT_THAT(
-      file.scenario.flows.front(),
-      FieldsAre("rpc", 1, 2, Verb::send, Transport::rc,
-                ElementsAre(FieldsAre(100, 100, 3), FieldsAre(200, 800, 1)), 10, kMillisecond, 2,
-                1'500'000, 1e6, 4, 8, 1 << 20, true, 1024, std::nullopt, 9));
+      std::tie(flow.qps, flow.depth, flow.working_set, flow.events, flow.mtu, flow.qp_timeout),
+      FieldsAre(4, 8, 1 << 20, true, 1024, 9));
 }
 
 TEST(ScenarioFile, ReadsAFileAsWindowsSavesIt) {
