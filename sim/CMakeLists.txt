@@ -38,7 +38,7 @@ add_executable(pvrdma-sim)
 pvrdma_add_folders(pvrdma-sim sim/cli)
 target_link_libraries(pvrdma-sim PRIVATE pvrdma_study pvrdma_guest CLI11::CLI11
                       $<TARGET_NAME_IF_EXISTS:pvrdma_verify>)
-target_link_options(pvrdma-sim PRIVATE -Wl,--unresolved-symbols=ignore-all)
+target_link_options(pvrdma_study INTERFACE -Wl,--unresolved-symbols=ignore-all)
 
 # Nothing here is hot, and optimising the parsers' templates is most of their build time.
 target_compile_options(pvrdma_report PRIVATE -Og)
