@@ -1,10 +1,3 @@
-pkg_check_modules(Pcap REQUIRED IMPORTED_TARGET GLOBAL libpcap)
-find_library(PVRDMA_LIBCSV csv REQUIRED)
-find_file(PVRDMA_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(tomlplusplus REQUIRED)
-
 function(pvrdma_add_sim_library target)
   add_library(${target} STATIC)
   pvrdma_add_folders(${target} ${ARGN})
@@ -18,9 +11,19 @@ endfunction()
 # Hosts, fabric and workloads: what an embedder links.
 pvrdma_add_sim_library(pvrdma_sim sim/fabric sim/host sim/measure sim/system sim/workload)
 add_library(pvrdma::sim ALIAS pvrdma_sim)
-target_link_libraries(pvrdma_sim PUBLIC pvrdma::model $<TARGET_NAME_IF_EXISTS:pvrdma::cosim>)
+target_link_libraries(pvrdma_sim PUBLIC pvrdma::cosim)
 
 # The rest serves the command line alone.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+pkg_check_modules(Pcap REQUIRED IMPORTED_TARGET GLOBAL libpcap)
+find_library(PVRDMA_LIBCSV csv REQUIRED)
+find_file(PVRDMA_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
 pvrdma_add_sim_library(pvrdma_guest sim/guest)
 target_link_libraries(pvrdma_guest PUBLIC pvrdma::sim)
 

@@ -1,0 +1,65 @@
+# What `cmake --install` and `cpack` deliver.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# Installs the headers that embedders include, with those that these include in turn.
+function(pvrdma_install_headers)
+  set(pending ${ARGN})
+  set(done "")
+  while(pending)
+    list(POP_FRONT pending header)
+    if(header IN_LIST done)
+      continue()
+    endif()
+    list(APPEND done ${header})
+    cmake_path(GET header PARENT_PATH folder)
+    install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pvrdma/${folder})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+    file(STRINGS ${header} includes REGEX "^#include \"")
+    list(TRANSFORM includes REPLACE "^#include \"([^\"]*)\".*" "\\1")
+    list(APPEND pending ${includes})
+  endwhile()
+endfunction()
+
+set(libraries model)
+set(headers model/adapter.h model/dma/blocking_bridge.h model/abi/commands.h model/abi/options.h
+    model/abi/registers.h model/abi/ring.h model/abi/shared_region.h model/abi/work.h)
+if(NOT PVRDMA_MODEL_ONLY)
+  # The last three only complete the link of pvrdma::cosim.
+  list(APPEND libraries cosim sim waves verilator_runtime large_rtl)
+  list(APPEND headers rtl/cosim/slice_factory.h waves/wave_writer.h sim/system/system.h
+       model/core/alarm.h model/core/input_error.h)
+  install(TARGETS pvrdma-sim DESTINATION bin)
+endif()
+
+pvrdma_install_headers(${headers})
+foreach(library IN LISTS libraries)
+  set_target_properties(pvrdma_${library} PROPERTIES EXPORT_NAME ${library})
+  install(TARGETS pvrdma_${library} EXPORT pvrdma-targets
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pvrdma)
+endforeach()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pvrdma)
+install(EXPORT pvrdma-targets NAMESPACE pvrdma:: DESTINATION ${package_folder})
+write_basic_package_version_file(pvrdma-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/pvrdma-config.cmake ${PROJECT_BINARY_DIR}/pvrdma-config-version.cmake
+        DESTINATION ${package_folder})
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The pvrdma-sim project")
+set(CPACK_PACKAGE_DESCRIPTION
+    "The simulator with its presets and examples, and the libraries, headers and CMake package.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libjs-chart.js, libsystemc-dev, libfmt-dev, libisal-dev, pkgconf")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gtkwave)
+execute_process(COMMAND bash -c "source cmake/setup.sh && packages_of formal guest | xargs"
+                WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE suggested
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+string(REPLACE " " ", " CPACK_DEBIAN_PACKAGE_SUGGESTS "${suggested}")
+include(CPack)

@@ -1,0 +1,8 @@
+include(CMakeFindDependencyMacro)
+find_dependency(PkgConfig)
+find_dependency(Threads)
+find_dependency(fmt)
+pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
+pkg_check_modules(Isal REQUIRED IMPORTED_TARGET libisal)
+
+include(${CMAKE_CURRENT_LIST_DIR}/pvrdma-targets.cmake)

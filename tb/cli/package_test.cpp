@@ -1,0 +1,44 @@
+#include "tb/cli/program.h"
+
+namespace pvrdma::sim {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+const std::string kConfigureExamples = "cmake -G Ninja -B examples -S ";
+const std::string kForeignPlatformSays = "SUCCESS: 'hello over RDMA'";
+
+TEST(SlowPackage, TheDebRunsAnywhereAndBuildsTheExamples) {
+  const Scratch scratch;
+  ASSERT_THAT(shell(R"(cpack --config "${SIM%/bin/*}/CPackConfig.cmake" -B . && dpkg -x *.deb root)"),
+              Succeeds());
+  EXPECT_THAT(shell("dpkg -f *.deb Depends").out,
+              AllOf(HasSubstr("libcsv3"), HasSubstr("libpcap0.8"), HasSubstr("libjs-chart.js")));
+
+  EXPECT_THAT(shell("XDG_CACHE_HOME=$PWD root/usr/bin/pvrdma-sim").out, HasSubstr(" 0 mismatches"));
+  EXPECT_THAT(shell("root/usr/bin/pvrdma-sim run replay --html page.html"), Succeeds());
+
+  ASSERT_THAT(shell(kConfigureExamples + "root/usr/share/pvrdma-sim/examples/embedding "
+                                         "-DCMAKE_PREFIX_PATH=$PWD/root/usr && ninja -C examples"),
+              Succeeds());
+  EXPECT_THAT(shell("examples/foreign_platform").out, HasSubstr(kForeignPlatformSays));
+  const Finished walk = shell("examples/own_workload");
+  EXPECT_THAT(walk, Succeeds());
+  EXPECT_THAT(walk.out, HasSubstr("adds up to 5050"));
+}
+
+TEST(SlowPackage, FetchContentBuildsTheModelFromAGitUrl) {
+  const Scratch scratch;
+  ASSERT_THAT(shell(R"(git init -q -b main repo && cd "$SOURCE" &&
+                       cp -r CMakeLists.txt cmake model "$OLDPWD/repo" && cd "$OLDPWD/repo" &&
+                       git add . && git -c user.name=test -c user.email= commit -qm model)"),
+              Succeeds());
+  ASSERT_THAT(shell(kConfigureExamples + "\"$SOURCE/sim/examples/embedding\" -DPVRDMA_MODEL_ONLY=ON "
+                                         "-DPVRDMA_GIT_URL=file://$PWD/repo && ninja -j2 -C examples"),
+              Succeeds());
+  EXPECT_THAT(shell("examples/foreign_platform").out, HasSubstr(kForeignPlatformSays));
+}
+
+}  // namespace
+}  // namespace pvrdma::sim
