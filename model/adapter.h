@@ -44,7 +44,10 @@ class Adapter : public sc_core::sc_module {
   std::string dump_waiting() const;
 
  private:
-  class Parts;
+  SC_HAS_PROCESS(Adapter);
+  void on_reset();
+
+  struct Parts;
   std::unique_ptr<Parts> parts_;
 };
 

@@ -55,8 +55,8 @@ class DmaEngine : public sc_core::sc_module {
   void write(const Location& to, std::span<const std::uint8_t> bytes, const FrameRef& frame,
              OperationId operation, const DmaDone& failed);
 
-  /// Rings `waiter` once everything asked for so far has ended. One waiter at a time.
-  void await_earlier(Alarm& waiter) { fence_.await(waiter); }
+  /// Every access is inside it from being asked for until it has ended.
+  Fence& fence() { return fence_; }
   /// Bytes of writes that the link has yet to take.
   std::uint64_t queued_write_bytes() const { return queued_write_bytes_; }
   /// Rings `waiter` when the next write leaves the queue. One waiter at a time.

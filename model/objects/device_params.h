@@ -27,6 +27,7 @@ struct DeviceParams {
   std::uint64_t max_uar = 512;
   std::uint64_t max_rd_atomic = 16;
   std::uint64_t gids = 64;
+  std::uint64_t first_qpn = 17;
 
   void declare(ParameterTable& table) {
     const auto count = [&table](const char* name, std::uint64_t& field, Parameter::Limits limits,
@@ -51,6 +52,7 @@ struct DeviceParams {
     count("device.max_uar", max_uar, {2, 4096, true}, "Doorbell pages, the kernel's included");
     count("device.max_rd_atomic", max_rd_atomic, {1, 255}, "READs and atomics in flight on a QP");
     count("device.gids", gids, {2, 256}, "Entries in the GID table");
+    count("device.first_qpn", first_qpn, {2, 0xFFFFFE}, "Where QP numbers start, from version 20");
   }
 };
 

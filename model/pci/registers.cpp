@@ -8,7 +8,7 @@
 
 namespace pvrdma {
 
-Registers::Registers(const Scope& scope, std::uint32_t version, const abi::Mac& mac,
+Registers::Registers(const Scope& scope, std::uint32_t version, abi::Mac& mac,
                      Interrupts& interrupts, ControlPlane& control)
     : scope_(scope),
       version_(version),

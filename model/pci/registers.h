@@ -33,7 +33,7 @@ class ControlPlane {
 /// BAR1.
 class Registers {
  public:
-  Registers(const Scope& scope, std::uint32_t version, const abi::Mac& mac, Interrupts& interrupts,
+  Registers(const Scope& scope, std::uint32_t version, abi::Mac& mac, Interrupts& interrupts,
             ControlPlane& control);
 
   std::uint32_t read(std::uint32_t offset);
@@ -42,15 +42,13 @@ class Registers {
   /// Resets the device and then the registers.
   void power_on(const std::function<void()>& done);
 
-  const abi::Mac& mac() const { return mac_; }
-
  private:
   void diagnose(const char* access, std::uint32_t offset) const;
 
   Scope scope_;
   std::uint32_t version_;
   abi::Mac paired_mac_;
-  abi::Mac mac_;
+  abi::Mac& mac_;
   Interrupts& interrupts_;
   ControlPlane& control_;
   std::uint32_t dsr_low_ = 0;

@@ -15,10 +15,12 @@ struct QpParams {
   Time rx_interval = 5 * kNanosecond;
   Time atomic_time = 0;
   Time ack_delay = 0;
+  Time ring_retry = kMicrosecond;
   std::uint64_t ack_every = 32;
-  std::uint64_t tx_buffer = 32768;
+  std::uint64_t tx_buffer = 65536;
   std::uint64_t rx_buffer = 262144;
   std::uint64_t fetch_slots = 64;
+  std::uint64_t index_fetches = 2;
   std::uint64_t wqe_batch = 8;
   std::uint64_t wqe_prefetch = 32;
   std::uint64_t cache_entries = 1024;
@@ -41,6 +43,8 @@ struct QpParams {
     time("qp.rx_interval", rx_interval, "Least time between two received packets");
     time("qp.atomic_time", atomic_time, "Time an atomic holds its lock after reading its operand");
     time("qp.ack_delay", ack_delay, "How long an ACK waits for later packets that it can cover");
+    table.quantity("qp.ring_retry", ring_retry, Unit::time, {kNanosecond, kMillisecond},
+                   "First wait before a full event ring is looked at again; it then doubles");
     count("qp.ack_every", ack_every, 1 << 20, "Packets between ACK requests inside a message");
     table.quantity("qp.tx_buffer", tx_buffer, Unit::size, {8192, 1 << 24},
                    "Frames being fetched or waiting for the port, per send engine");
@@ -48,6 +52,7 @@ struct QpParams {
                    "Received frames not yet handed to PCIe; when full, the port pushes back");
     count("qp.fetch_slots", fetch_slots, 4096,
           "Index fetches in flight; when all are taken, doorbells wait in the slice");
+    count("qp.index_fetches", index_fetches, 64, "Index fetches in flight for one queue");
     count("qp.wqe_batch", wqe_batch, 64, "Most WQEs in one DMA read");
     count("qp.wqe_prefetch", wqe_prefetch, 1024, "Most WQEs of a queue fetched ahead of their use");
     count("qp.cache_entries", cache_entries, 65536, "QP contexts on chip (LRU)");

@@ -1,0 +1,48 @@
+#include "model/objects/gid_table.h"
+
+#include <algorithm>
+
+namespace pvrdma {
+
+const abi::Gid* GidTable::at(std::uint32_t index) const {
+  const auto found = std::ranges::find(bound_, index, &Entry::index);
+  return found == bound_.end() ? nullptr : &found->gid;
+}
+
+void GidTable::bind(std::uint32_t index, const abi::Gid& gid) {
+  unbind(index);
+  bound_.push_back({index, gid});
+}
+
+void GidTable::unbind(std::uint32_t index) {
+  std::erase_if(bound_, [index](const Entry& entry) { return entry.index == index; });
+}
+
+bool GidTable::is_local(const abi::Gid& gid) const {
+  return std::ranges::find(bound_, gid, &Entry::gid) != bound_.end();
+}
+
+std::optional<roce::Route> GidTable::route(const abi::GlobalRoute& to, const abi::Mac& own_mac,
+                                           const abi::Mac& next_hop,
+                                           std::uint32_t source_qpn) const {
+  const abi::Gid* source = at(to.sgid_index);
+  if (source == nullptr) return std::nullopt;
+  const bool ipv4 = roce::is_ipv4(to.dgid);
+  if (!roce_v1_ && ipv4 != roce::is_ipv4(*source)) return std::nullopt;
+
+  constexpr std::uint16_t kDynamicPorts = 0xC000;
+  roce::Route route;
+  route.encapsulation = ipv4 ? roce::Encapsulation::ipv4 : roce::Encapsulation::ipv6;
+  if (roce_v1_) route.encapsulation = roce::Encapsulation::v1;
+  route.source_mac = own_mac;
+  route.destination_mac = is_local(to.dgid) ? own_mac : next_hop;
+  route.source = *source;
+  route.destination = to.dgid;
+  route.traffic_class = to.traffic_class;
+  if (to.hop_limit != 0) route.hop_limit = to.hop_limit;
+  route.flow_label = to.flow_label;
+  route.source_port = static_cast<std::uint16_t>(kDynamicPorts | (source_qpn ^ source_qpn >> 14));
+  return route;
+}
+
+}  // namespace pvrdma

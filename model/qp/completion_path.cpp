@@ -1,0 +1,167 @@
+#include "model/qp/completion_path.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstddef>
+
+#include "model/abi/bytes.h"
+#include "model/qp/datapath.h"
+
+namespace pvrdma {
+namespace {
+
+constexpr auto kCompletionLabels = [] {
+  std::array<std::string_view, abi::kWcStatusNames.size() + 1> labels{"idle"};
+  std::ranges::copy(abi::kWcStatusNames, labels.begin() + 1);
+  return labels;
+}();
+
+/// What the slice is told when the consumer index cannot be read.
+constexpr std::uint32_t kUnreadableIndex = ~0U;
+
+}  // namespace
+
+CompletionPath::CompletionPath(Datapath& path)
+    : path_(path),
+      written_(path.scope.counter("cq.entries")),
+      errors_(path.scope.counter("cq.error_entries")),
+      dropped_(path.scope.counter("cq.dropped_entries")),
+      status_signal_(path.scope.signal("qp.completion", 5, kCompletionLabels)),
+      qp_signal_(path.scope.signal("qp.completion_qp", 16)) {}
+
+void CompletionPath::submit(std::uint32_t cq, const abi::Cqe& cqe, bool solicited,
+                            OperationId operation, std::span<const std::uint8_t> payload) {
+  if (cq == kNoHandle) return;
+  if (free_tags_.empty()) {
+    free_tags_.push_back(static_cast<std::uint32_t>(pending_.size()));
+    pending_.emplace_back();
+  }
+  const std::uint32_t tag = free_tags_.back();
+  free_tags_.pop_back();
+  Pending& pending = pending_[tag];
+  pending.cqe = cqe;
+  pending.cqe.port_num = 1;
+  pending.payload_size = static_cast<std::uint32_t>(payload.size());
+  if (!payload.empty()) {
+    std::ranges::copy_backward(payload, pending.payload.end());
+    pending.cqe.option_flags = abi::kCqeHasPayload;
+  }
+  pending.cq = cq;
+  pending.operation = operation;
+  pending.ticket = path_.slice_work.enter();
+
+  const bool failed = cqe.status != abi::WcStatus::success;
+  if (failed) ++errors_;
+  status_signal_.span(static_cast<std::uint32_t>(cqe.status) + 1, now(), now());
+  qp_signal_.set(cqe.qp, now());
+  path_.scope.monitor().note_progress(now());
+  path_.slice->complete({cq, tag, solicited || failed});
+}
+
+void CompletionPath::fail_receive(const QueuePair& qp, std::uint64_t wr_id, abi::WcStatus status) {
+  submit(qp.recv_cq,
+         {.wr_id = wr_id, .qp = qp.handle, .opcode = abi::WcOpcode::recv, .status = status}, false,
+         {});
+}
+
+void CompletionPath::reset() {
+  for (std::uint32_t tag = 0; tag < pending_.size(); ++tag) {
+    if (pending_[tag].ticket) free_tag(tag);
+  }
+  unpublished_.clear();
+  queries_.clear();
+  ++epoch_;
+}
+
+// The slice may be somebody's faulty RTL, which must end in a failure and not in a crash.
+bool CompletionPath::in_use(std::uint32_t tag) const {
+  if (tag < pending_.size() && pending_[tag].ticket) return true;
+  path_.scope.monitor().fail(
+      {"assertion",
+       fmt::format("{}: the slice returned completion tag {}, which it does not hold",
+                   path_.scope.name(), tag),
+       now()});
+  return false;
+}
+
+void CompletionPath::free_tag(std::uint32_t tag) {
+  path_.slice_work.leave(pending_[tag].ticket.value_or(0));
+  pending_[tag].ticket.reset();
+  free_tags_.push_back(tag);
+}
+
+void CompletionPath::write_cqe(std::uint32_t cq, std::uint32_t tag, std::uint32_t slot,
+                               bool phase) {
+  static_assert(offsetof(Pending, cqe) == abi::kMaxRecvInCqe);
+  const CompletionQueue* queue = path_.objects.cqs.find(cq);
+  if (queue == nullptr) {
+    drop_cqe(tag);
+    return;
+  }
+  if (!in_use(tag)) return;
+  Pending& pending = pending_[tag];
+  if (queue->valid_bit && phase) pending.cqe.option_flags |= abi::kCqePhase;
+  const std::uint32_t size = pending.payload_size + sizeof(abi::Cqe);
+  path_.dma.post(DmaPurpose::cqe, queue->ring.entry_address(slot) + queue->ring.stride - size,
+                 abi::bytes_of(pending).subspan(abi::kMaxRecvInCqe - pending.payload_size, size),
+                 pending.operation);
+  ++written_;
+  if (queue->valid_bit) {
+    free_tag(tag);
+  } else {
+    unpublished_.push(tag);
+  }
+}
+
+void CompletionPath::drop_cqe(std::uint32_t tag) {
+  ++dropped_;
+  if (in_use(tag)) free_tag(tag);
+}
+
+void CompletionPath::write_index(std::uint32_t cq, std::uint32_t producer) {
+  OperationId operation;
+  if (!unpublished_.empty() && pending_[unpublished_.front()].cq == cq) {
+    const std::uint32_t tag = unpublished_.pop();
+    operation = pending_[tag].operation;
+    if (in_use(tag)) free_tag(tag);
+  }
+  const CompletionQueue* queue = path_.objects.cqs.find(cq);
+  if (queue != nullptr)
+    path_.dma.post(DmaPurpose::cq_index, queue->ring.producer_address(), abi::bytes_of(producer),
+                   operation);
+}
+
+void CompletionPath::read_index(IndexRead read) {
+  const CompletionQueue* queue = path_.objects.cqs.find(read.cq);
+  queries_.push({read, queue != nullptr});
+  if (queue == nullptr) {
+    if (queries_.size() == 1) reply_to_oldest(kUnreadableIndex);
+    return;
+  }
+  path_.dma.fetch(
+      DmaPurpose::cq_index, queue->ring.consumer_address(), sizeof(std::uint32_t),
+      [this, epoch = epoch_](const DmaResult& result) {
+        if (epoch == epoch_)
+          reply_to_oldest(result.ok ? abi::load<std::uint32_t>(result.data) : kUnreadableIndex);
+      });
+}
+
+void CompletionPath::reply_to_oldest(std::uint32_t consumer) {
+  path_.slice->index_reply({queries_.pop().read, consumer});
+  while (!queries_.empty() && !queries_.front().fetching)
+    path_.slice->index_reply({queries_.pop().read, kUnreadableIndex});
+}
+
+void CompletionPath::overflow(std::uint32_t cq) {
+  CompletionQueue* queue = path_.objects.cqs.find(cq);
+  if (queue == nullptr) return;
+  queue->overflowed = true;
+  path_.scope.diagnose(
+      "cq_overflow",
+      fmt::format("CQ {} is full at its cqe of {}", cq, queue->ring.geometry.entries), now());
+  path_.raise(abi::EventType::cq_err, cq);
+  path_.states.fail_users(path_.objects.users_of(*queue));
+}
+
+}  // namespace pvrdma

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "model/abi/options.h"
+#include "model/abi/work.h"
+#include "model/core/fence.h"
+#include "model/core/fifo.h"
+#include "model/core/monitor.h"
+#include "model/objects/objects.h"
+#include "model/slice/slice.h"
+
+namespace pvrdma {
+
+struct Datapath;
+
+/// Keeps CQEs while the slice decides their place, and carries out its decisions by DMA.
+class CompletionPath {
+ public:
+  explicit CompletionPath(Datapath& path);
+
+  /// `payload` is a message that travels in the CQE.
+  void submit(std::uint32_t cq, const abi::Cqe& cqe, bool solicited, OperationId operation,
+              std::span<const std::uint8_t> payload = {});
+  void fail_receive(const QueuePair& qp, std::uint64_t wr_id, abi::WcStatus status);
+  /// The slice has been reset.
+  void reset();
+
+  void write_cqe(std::uint32_t cq, std::uint32_t tag, std::uint32_t slot, bool phase);
+  void drop_cqe(std::uint32_t tag);
+  void write_index(std::uint32_t cq, std::uint32_t producer);
+  void read_index(IndexRead read);
+  void overflow(std::uint32_t cq);
+
+ private:
+  struct Pending {
+    std::array<std::uint8_t, abi::kMaxRecvInCqe>
+        payload;  ///< At its end, so that it touches the CQE.
+    abi::Cqe cqe;
+    std::uint32_t payload_size;
+    std::uint32_t cq;
+    OperationId operation;
+    std::optional<Fence::Ticket> ticket;  ///< While the tag is in use.
+  };
+  struct IndexQuery {
+    IndexRead read;
+    bool fetching = false;
+  };
+
+  bool in_use(std::uint32_t tag) const;
+  void free_tag(std::uint32_t tag);
+  void reply_to_oldest(std::uint32_t consumer);
+
+  Datapath& path_;
+  std::vector<Pending> pending_;
+  std::vector<std::uint32_t> free_tags_;
+  Fifo<std::uint32_t> unpublished_;  ///< Written, with the index still to come.
+  Fifo<IndexQuery> queries_;
+  std::uint32_t epoch_ = 0;
+  Counter& written_;
+  Counter& errors_;
+  Counter& dropped_;
+  Signal status_signal_;
+  Signal qp_signal_;
+};
+
+}  // namespace pvrdma

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "model/core/fence.h"
+#include "model/core/monitor.h"
+#include "model/objects/memory_access.h"
+#include "model/qp/acknowledgements.h"
+#include "model/qp/atomic_unit.h"
+#include "model/qp/completion_path.h"
+#include "model/qp/connection.h"
+#include "model/qp/context_cache.h"
+#include "model/qp/doorbell_path.h"
+#include "model/qp/egress.h"
+#include "model/qp/event_ring.h"
+#include "model/qp/ingress.h"
+#include "model/qp/qp_engine.h"
+#include "model/qp/qp_states.h"
+#include "model/qp/receive_buffer.h"
+#include "model/qp/receive_work.h"
+#include "model/qp/replies.h"
+#include "model/qp/send_engine.h"
+#include "model/qp/send_work.h"
+
+namespace pvrdma {
+
+struct TransportCounters {
+  Scope scope;
+  Counter& tx_packets = scope.counter("roce.tx_packets");
+  Counter& tx_data_packets = scope.counter("roce.tx_data_packets");
+  Counter& rx_packets = scope.counter("roce.rx_packets");
+  Counter& loopback_packets = scope.counter("roce.loopback_packets");
+  Counter& retransmits = scope.counter("roce.retransmits");
+  Counter& timeouts = scope.counter("roce.timeouts");
+  Counter& acks = scope.counter("roce.acks");
+  Counter& acks_coalesced = scope.counter("roce.acks_coalesced");
+  Counter& sequence_naks = scope.counter("roce.sequence_naks");
+  Counter& rnr_naks = scope.counter("roce.rnr_naks");
+  Counter& duplicates = scope.counter("roce.duplicates");
+  Counter& out_of_sequence = scope.counter("roce.out_of_sequence");
+  Counter& stale_responses = scope.counter("roce.stale_responses");
+  Counter& datagrams_dropped = scope.counter("roce.datagrams_dropped");
+  Counter& bad_pkeys = scope.counter("roce.bad_pkeys");
+  Counter& bad_qkeys = scope.counter("roce.bad_qkeys");
+  Counter& atomics = scope.counter("roce.atomics");
+  Counter& pushed_wqes = scope.counter("qp.pushed_wqes");
+};
+
+/// The parts of the QP engine, through which they reach each other and the rest of the adapter.
+struct Datapath : QpEngine::Environment {
+  Datapath(const QpEngine::Environment& environment, QpEngine& module);
+
+  /// Null if no QP has the handle.
+  Connection* connection(std::uint32_t handle) const {
+    Connection* found = handle < connections.size() ? connections[handle].get() : nullptr;
+    return found != nullptr && found->qp != nullptr ? found : nullptr;
+  }
+  OperationId operation(const Connection& of, std::uint32_t sequence) const {
+    return {scope.node(), of.qp->handle, sequence, Branch::trunk};
+  }
+  void wake(Connection& connection) const { engines[connection.engine]->wake(connection); }
+  void raise(abi::EventType type, std::uint32_t handle) {
+    async_events.push(std::uint64_t{handle} << 32 | static_cast<std::uint32_t>(type));
+  }
+  /// Writes `data`, which lies in `frame`, to the pieces that `memory` has just mapped.
+  void scatter(Connection& connection, const FrameRef& frame, std::span<const std::uint8_t> data,
+               OperationId operation);
+
+  TransportCounters counters{scope};
+  MemoryAccess memory{objects};
+  std::vector<std::unique_ptr<Connection>> connections;
+  std::vector<std::unique_ptr<ReceiveQueue>> shared_queues;
+  bool quiesced = false;
+
+  std::unique_ptr<Slice> slice;
+  Fence slice_work;  ///< Completions and set-ups that the slice has yet to finish.
+  DoorbellPath doorbells{*this};
+  CompletionPath completions{*this};
+  EventRing async_events;
+  EventRing notifications;
+
+  QpStates states{*this};
+  ContextCache contexts{*this};
+  SendWork sends{*this};
+  Acknowledgements acks{*this};
+  ReceiveWork receives{*this};
+  Replies replies{*this};
+  AtomicUnit atomics{*this};
+  std::vector<std::unique_ptr<SendEngine>> engines;
+  Egress egress;
+  ReceiveBuffer receive_buffer;
+  Ingress ingress{*this};
+};
+
+}  // namespace pvrdma

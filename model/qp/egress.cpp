@@ -1,0 +1,134 @@
+#include "model/qp/egress.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "model/qp/datapath.h"
+#include "model/roce/syndrome.h"
+
+namespace pvrdma {
+namespace {
+
+/// Two for each of the most QPs that there can be. Only a flood at a paused port gets there.
+constexpr std::size_t kMaxQueuedReplies = 1 << 17;
+
+}  // namespace
+
+Egress::Egress(Datapath& path, tlm::tlm_initiator_socket<>& socket)
+    : path_(path),
+      socket_(socket),
+      signals_(path.scope, "tx"),
+      paused_signal_(path.scope.signal("tx.paused", 1)) {}
+
+void Egress::queue_reply(Connection& connection, const Reply& reply) {
+  const Time current = now();
+  if (connection.queued_reply - replies_sent_ < replies_.size()) {
+    QueuedReply& queued = replies_[connection.queued_reply - replies_sent_];
+    const bool in_pipeline =
+        queued.ready >= current && queued.ready <= current + path_.params.tx_latency;
+    if (!in_pipeline && reply.is_ack() && queued.reply.is_ack()) {
+      queued.reply = reply;
+      ++path_.counters.acks_coalesced;
+      return;
+    }
+  }
+  if (replies_.size() == kMaxQueuedReplies) return;
+  connection.queued_reply = replies_sent_ + replies_.size();
+  replies_.push(
+      {connection.ref(), reply, current + path_.params.ack_delay + path_.params.tx_latency});
+  offer(replies_.front().ready);
+}
+
+void Egress::pump() {
+  const Time current = now();
+  const std::size_t engines = path_.engines.size();
+  while (!held_) {
+    Time earliest = replies_.empty() ? kNever : replies_.front().ready;
+    if (earliest <= current && free_at_ <= current) {
+      send_reply();
+      continue;
+    }
+    SendEngine* chosen = nullptr;
+    for (std::size_t i = 0, index = next_engine_; i < engines && chosen == nullptr; ++i) {
+      SendEngine& engine = *path_.engines[index];
+      index = index + 1 == engines ? 0 : index + 1;
+      const Time ready = engine.ready_at();
+      earliest = std::min(earliest, ready);
+      if (ready > current || free_at_ > current) continue;
+      chosen = &engine;
+      next_engine_ = index;
+    }
+    if (chosen == nullptr) {
+      // What was offered while the port was being filled may be too early by now.
+      alarm_.cancel();
+      offer(earliest);
+      return;
+    }
+    send(chosen->take());
+  }
+}
+
+void Egress::send_reply() {
+  const QueuedReply queued = replies_.pop();
+  ++replies_sent_;
+  const Connection* connection = queued.connection.get();
+  if (connection == nullptr) return;
+  Outbound packet;
+  packet.build(connection->qp->route, queued.reply.headers(*connection->qp), 0);
+  send(std::move(packet));
+}
+
+void Egress::send(Outbound packet) {
+  if (!packet.frame) return;
+  roce::seal(packet.encapsulation, packet.frame->bytes());
+  ++path_.counters.tx_packets;
+  if (roce::info_of(packet.opcode).has(roce::OpcodeInfo::kPayload))
+    ++path_.counters.tx_data_packets;
+  if (std::memcmp(packet.frame->get_data_ptr(), path_.mac.data(), path_.mac.size()) != 0) {
+    transmit(packet.frame);
+  } else if (!path_.receive_buffer.loop_back(packet.frame)) {
+    held_ = packet.frame;
+  }
+  signals_.show(packet.opcode, packet.psn, packet.dest_qpn, now(), free_at_);
+  if (held_) paused_signal_.set(true, now());
+}
+
+void Egress::transmit(const FrameRef& frame) {
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  sc_core::sc_time delay = sc_core::SC_ZERO_TIME;
+  const tlm::tlm_sync_enum reply = socket_->nb_transport_fw(*frame, phase, delay);
+  if (reply == tlm::TLM_ACCEPTED) {
+    held_ = frame;
+    return;
+  }
+  free_at_ = instant_of(delay);
+  if (reply == tlm::TLM_COMPLETED) return;
+  if (phase == tlm::END_REQ) {
+    frame->acquire();  // Until its response.
+    return;
+  }
+  phase = tlm::END_RESP;
+  socket_->nb_transport_fw(*frame, phase, delay);
+}
+
+tlm::tlm_sync_enum Egress::nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                                           sc_core::sc_time& delay) {
+  if (phase != tlm::END_REQ && phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
+  if (held_ && &payload == &*held_) {
+    payload.acquire();
+    resume(instant_of(delay));
+  }
+  if (phase == tlm::END_REQ) return tlm::TLM_ACCEPTED;
+  payload.release();
+  return tlm::TLM_COMPLETED;
+}
+
+void Egress::resume(Time at) {
+  held_ = {};
+  free_at_ = at;
+  paused_signal_.set(false, at);
+  offer(at);
+}
+
+}  // namespace pvrdma
