@@ -18,6 +18,11 @@ endif()
 if(NOT EXISTS ${rtl_dir}/pvrdma_slice.sv)
   message(FATAL_ERROR "PVRDMA_RTL_DIR: there is no pvrdma_slice.sv in '${rtl_dir}'")
 endif()
+set(PVRDMA_SLICE_SOURCE ${rtl_dir} PARENT_SCOPE)
+set(PVRDMA_LARGE_SIZES ${large_sizes} PARENT_SCOPE)
+set(PVRDMA_SMALL_SIZES ${small_sizes} PARENT_SCOPE)
+
+add_custom_target(lint_rtl COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/verify/lint ${rtl_dir} VERBATIM)
 
 find_program(PVRDMA_VERILATOR verilator REQUIRED)
 find_package(Threads REQUIRED)
@@ -59,8 +64,9 @@ function(pvrdma_add_rtl target)
   add_library(${target} OBJECT ${out}/build.cpp)
   target_link_libraries(${target} PRIVATE pvrdma_verilator_runtime)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_definitions(${target} PRIVATE VM_TRACE=$<IN_LIST:--trace,$<TARGET_PROPERTY:FLAGS>>)
-  set_target_properties(${target} PROPERTIES FLAGS "${arg_FLAGS}")
+  if(--trace IN_LIST arg_FLAGS)
+    target_compile_definitions(${target} PRIVATE VM_TRACE=1)
+  endif()
   target_compile_options(${target} PRIVATE -w)
 endfunction()
 
@@ -72,3 +78,25 @@ add_library(pvrdma::cosim ALIAS pvrdma_cosim)
 pvrdma_add_folders(pvrdma_cosim rtl/cosim rtl/verilator)
 target_link_libraries(pvrdma_cosim PUBLIC pvrdma_waves
                       PRIVATE pvrdma_verilator_runtime pvrdma_large_rtl Threads::Threads)
+
+pvrdma_add_rtl(pvrdma_small_rtl NAME small DIR ${rtl_dir} SIZES ${small_sizes}
+               FLAGS ${trace_flags} --coverage-line --coverage-toggle --coverage-user)
+target_compile_options(pvrdma_small_rtl PRIVATE -O1)
+
+add_library(pvrdma_verify STATIC)
+pvrdma_add_folders(pvrdma_verify rtl/verify)
+target_link_libraries(pvrdma_verify PUBLIC pvrdma::cosim PRIVATE pvrdma_small_rtl)
+
+add_executable(pvrdma-mutant-bench EXCLUDE_FROM_ALL)
+pvrdma_add_folders(pvrdma-mutant-bench rtl/verify/mutation)
+# A mutant finds Verilator's run-time library here.
+set_target_properties(pvrdma-mutant-bench PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(pvrdma-mutant-bench PRIVATE pvrdma_verify ${CMAKE_DL_LIBS})
+file(GENERATE OUTPUT mutation-settings.txt CONTENT "rtl=${rtl_dir}
+bench=$<TARGET_FILE:pvrdma-mutant-bench>
+compiler=${CMAKE_CXX_COMPILER}
+verilator=${PVRDMA_VERILATOR}
+verilator_root=${verilator_root}
+small=${small_sizes}
+large=${large_sizes}
+")

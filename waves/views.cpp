@@ -1,15 +1,107 @@
 #include "waves/views.h"
 
-#include <filesystem>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <map>
+#include <sstream>
+#include <string_view>
+#include <utility>
+
+#include "waves/vcd_encoder.h"
+#include "waves/wave_file.h"
 #include "waves/wave_writer.h"
 
 namespace pvrdma::waves {
+namespace {
 
-std::string view_path(const std::string& wave_path) {
-  return std::filesystem::path(wave_path).replace_extension(".gtkw");
+constexpr std::string_view kShippedViews =
+#include "shipped_views.inc"
+    ;
+
+/// The lines of a GTKWave save file that show signals, and the filters that they refer to.
+class ViewText {
+ public:
+  explicit ViewText(std::filesystem::path filter_folder) : folder_(std::move(filter_folder)) {}
+
+  /// Shown only if a signal follows it.
+  void add_heading(std::string heading) { heading_ = std::move(heading); }
+
+  void add(const SignalInfo& signal) {
+    if (!heading_.empty()) text_ += fmt::format("@200\n{}\n", std::exchange(heading_, {}));
+    // The flags: 20 right-justified, 2 hexadecimal, 4 decimal, 8 binary, 2000 filtered.
+    if (signal.labels.empty()) {
+      text_ += signal.width <= 3 ? "@28\n" : signal.width <= 24 ? "@24\n" : "@22\n";
+    } else {
+      const auto filter =
+          filters_.try_emplace(signal.name, filters_.size() + 1, signal.labels).first;
+      text_ += fmt::format("@2024\n^{} {}\n", filter->second.first, filter_path(signal.name));
+    }
+    text_ += full_name(signal);
+    text_ += signal.width > 1 ? fmt::format("[{}:0]\n", signal.width - 1) : "\n";
+  }
+
+  const std::string& text() const { return text_; }
+
+  void write_filters() const {
+    std::error_code reported_by_the_write;
+    if (!filters_.empty()) std::filesystem::create_directory(folder_, reported_by_the_write);
+    for (const auto& [name, filter] : filters_) {
+      std::string lines;
+      for (std::size_t value = 0; value < filter.second.size(); ++value) {
+        // A blank trace makes the moments of activity stand out.
+        const std::string_view label = filter.second[value];
+        if (!label.empty()) lines += fmt::format("{} {}\n", value, label == "none" ? "-" : label);
+      }
+      write_whole_file(filter_path(name), lines);
+    }
+  }
+
+ private:
+  std::string filter_path(const std::string& name) const { return folder_ / (name + ".txt"); }
+
+  std::filesystem::path folder_;
+  std::string heading_;
+  std::string text_;
+  std::map<std::string, std::pair<std::size_t, std::span<const std::string_view>>> filters_;
+};
+
+void add_shipped_views(ViewText& view, const std::vector<SignalInfo>& signals) {
+  std::map<std::string, const SignalInfo*> by_name;
+  for (const SignalInfo& signal : signals) by_name[full_name(signal)] = &signal;
+  std::istringstream lines{std::string(kShippedViews)};
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with('-')) view.add_heading(line);
+    const auto found = by_name.find(line.substr(0, line.find('[')));
+    if (found != by_name.end()) view.add(*found->second);
+  }
 }
 
-void write_view(const std::string&, const std::vector<SignalInfo>&, Time, Time) {}
+}  // namespace
+
+std::string view_path(const std::string& wave_path) {
+  std::filesystem::path path(wave_path);
+  return path.extension() == ".gtkw" ? wave_path + ".gtkw"
+                                     : path.replace_extension(".gtkw").string();
+}
+
+void write_view(const std::string& wave_path, const std::vector<SignalInfo>& signals, Time from,
+                Time to) {
+  const std::filesystem::path path = std::filesystem::absolute(view_path(wave_path));
+  ViewText view(std::filesystem::path(path).replace_extension(".filters"));
+  add_shipped_views(view, signals);
+  if (view.text().empty()) {
+    for (const SignalInfo& signal : signals) view.add(signal);
+  }
+  view.write_filters();
+  // At zoom Z, GTKWave shows about 4 * 2^-Z units of time in a window of this width.
+  const double zoom = -std::log2(std::max(static_cast<double>(to - from) / 4, 1.0));
+  write_whole_file(path, fmt::format("[dumpfile] \"{}\"\n[savefile] \"{}\"\n[timestart] {}\n"
+                                     "[size] 1500 950\n*{:.3f} -1\n[sst_expanded] 0\n{}",
+                                     std::filesystem::absolute(wave_path).string(), path.string(),
+                                     from, zoom, view.text()));
+}
 
 }  // namespace pvrdma::waves

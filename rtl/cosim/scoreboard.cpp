@@ -115,15 +115,24 @@ void Scoreboard::replay(DoorbellStep step) {
       if (step == DoorbellStep::uar_dequeue) replay_dequeue();
       break;
     case DoorbellStep::setup:
-      if (const auto beat = take(Stream::setup)) {
-        state_.controls.push({doorbells_.set_up(beat->setup()), next});
-      }
+      if (const auto beat = take(Stream::setup)) replay_setup(beat->setup());
       break;
     case DoorbellStep::dequeue: replay_dequeue(); break;
-    case DoorbellStep::fill: break;
+    case DoorbellStep::fill: ++state_.fills; break;
     default: fail("commit", "a step of the doorbell unit", std::to_string(static_cast<int>(step)));
   }
   expect_outputs(kDoorbells);
+}
+
+void Scoreboard::replay_setup(const SliceSetup& setup) {
+  const std::uint64_t fills = std::exchange(state_.fills, 0);
+  const std::uint32_t skipped = doorbells_.skipped_by(setup);
+  if (fills > skipped) {
+    return fail("commit",
+                fmt::format("at most {} fills before {}", skipped, to_string(Beat(setup))),
+                std::to_string(fills));
+  }
+  state_.controls.push({doorbells_.set_up(setup), state_.cycle + 1});
 }
 
 void Scoreboard::replay_dequeue() {

@@ -84,6 +84,7 @@ class Scoreboard {
   void accept_inputs(const Pins& pins);
   void replay(DoorbellStep step);
   void replay(CqStep step);
+  void replay_setup(const SliceSetup& setup);
   void replay_dequeue();
   void replay_timer();
   std::optional<Beat> take(Stream input);
@@ -116,6 +117,7 @@ class Scoreboard {
     /// The last cycle in which a unit committed or was held up.
     std::array<Cycle, 2> unit_busy{};
     Cycle dequeue_from = 0;
+    std::uint64_t fills = 0;  ///< Since the last set-up.
     std::uint64_t order = 0;
   } state_;
   Cycle step_offered_ = kNoCycle;  ///< Of the step being replayed, if it came from an input.

@@ -101,8 +101,6 @@ void Harness::close_trace() { tap_.reset(); }
 
 void Harness::dump(Cycle cycle, bool risen) { tap_->dump(cycle, risen); }
 
-void Harness::clear_coverage() const { context().coveragep()->zero(); }
-
 void Harness::add_coverage(CoverageCounts& counts) const {
   std::string path = std::filesystem::temp_directory_path() / "pvrdma-coverage-XXXXXX";
   if (::close(mkstemp(path.data())) != 0) throw std::runtime_error("cannot create '" + path + "'");
@@ -113,7 +111,10 @@ void Harness::add_coverage(CoverageCounts& counts) const {
   for (std::string line; std::getline(file, line);) {
     if (!line.starts_with("C '")) continue;
     const std::size_t end = line.rfind('\'');
-    counts[line.substr(3, end - 3)] += std::stoull(line.substr(end + 1));
+    const std::string key = line.substr(3, end - 3);
+    // Verilator counts each change, but a bit has toggled only once it has gone both ways.
+    const unsigned per_hit = key.find("v_toggle") == std::string::npos ? 1 : 2;
+    counts[key] += std::stoull(line.substr(end + 1)) / per_hit;
   }
 }
 

@@ -29,7 +29,6 @@ class Harness {
   /// Records the model's signals at a rising edge, or at the falling edge before it.
   void dump(Cycle cycle, bool risen);
 
-  void clear_coverage() const;
   void add_coverage(CoverageCounts& counts) const;
 
  private:

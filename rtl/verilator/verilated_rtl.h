@@ -21,15 +21,13 @@ class VerilatedRtl final : public Rtl {
   explicit VerilatedRtl(const RtlOptions& options)
       : harness_(options), context_(harness_.context()), top_(&context_) {
     reset();
-    harness_.clear_coverage();
-    // A mutant is built without tracing.
-    if constexpr (kTraceable) {
-      if (harness_.trace() == nullptr) return;
-      top_.trace(harness_.trace(), kTraceDepth);
-      harness_.open_trace();
-      harness_.dump(0, true);
-      tracing_ = true;
-    }
+#if VM_TRACE
+    if (harness_.trace() == nullptr) return;
+    top_.trace(harness_.trace(), kTraceDepth);
+    harness_.open_trace();
+    harness_.dump(0, true);
+    tracing_ = true;
+#endif
   }
 
   ~VerilatedRtl() override {
@@ -48,7 +46,6 @@ class VerilatedRtl final : public Rtl {
   void add_coverage(CoverageCounts& counts) override { harness_.add_coverage(counts); }
 
  private:
-  static constexpr bool kTraceable = VM_TRACE != 0;
   static constexpr int kTraceDepth = 99;
 
   void edge(Pins& pins, bool traced) {

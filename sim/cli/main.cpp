@@ -9,6 +9,7 @@
 #include "sim/cli/commands.h"
 #include "sim/cli/flags.h"
 #include "sim/cli/outputs.h"
+#include "sim/cli/verify_command.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -21,6 +22,7 @@ std::vector<CommandEntry> all_commands() {
   commands.push_back({"params", "List every parameter", make_params_command()});
   commands.push_back({"sweep", "Simulate the product of some values", make_sweep_command()});
   commands.push_back({"explain", "Rank the parameters by their effect", make_explain_command()});
+  commands.push_back({"verify", "Run the regression of the RTL slice", make_verify_command()});
   return commands;
 }
 

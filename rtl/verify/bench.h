@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "rtl/cosim/rtl.h"
+#include "rtl/cosim/scoreboard.h"
+#include "rtl/verify/cover_points.h"
+
+namespace pvrdma::cosim {
+
+struct Coverage {
+  CoverageCounts code;
+  CoverPoints::Counts points;
+};
+
+struct BenchOptions {
+  Scoreboard::Timing timing;
+  Coverage* coverage = nullptr;
+  waves::WaveWriter* waves = nullptr;  ///< Not yet started.
+  std::uint64_t traced_cq = 0;
+};
+
+struct SeedResult {
+  std::uint64_t edges = 0;
+  std::optional<Mismatch> mismatch;
+};
+
+inline constexpr Time kBenchPeriod = 2 * kNanosecond;
+
+/// Drives random traffic into a new instance of the RTL, lets it drain, and checks every edge.
+SeedResult run_seed(const RtlBuild& build, std::uint64_t seed, const BenchOptions& options);
+
+}  // namespace pvrdma::cosim

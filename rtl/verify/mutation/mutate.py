@@ -1,0 +1,155 @@
+#!/usr/bin/env python3
+"""Breaks the RTL in one place at a time, and checks that the bench of `verify` notices."""
+
+import argparse
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from mutants import Mutant, all_mutants
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[2]
+GOAL_PERCENT = 95
+SEEDS = "200"
+
+
+class DoesNotBuild(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """Builds variants of the RTL as libraries and runs the bench on them."""
+
+    settings: dict[str, str]
+    folder: Path
+
+    def compile(self, *arguments: str | Path) -> None:
+        include = Path(self.settings["verilator_root"]) / "include"
+        flags = ["-std=c++20", "-O0", "-w", "-fPIC", "-DVL_TIME_CONTEXT"]
+        paths = [f"-I{path}" for path in (ROOT, include, include / "vltstd")]
+        run([self.settings["compiler"], *flags, *paths, *arguments])
+
+    def precompile(self) -> None:
+        shutil.copy(HERE / "mutant.h", self.folder)
+        self.compile("-xc++-header", self.folder / "mutant.h", "-o", self.folder / "mutant.h.gch")
+
+    def build(self, rtl: Path, sizes: str) -> Path:
+        out = rtl / "verilated"
+        variables = {
+            "verilator": self.settings["verilator"],
+            "sizes": self.settings[sizes],
+            "dir": rtl,
+            "out": out,
+            "name": "mutant",
+            "prefix": "Vmutant",
+        }
+        script = ROOT / "rtl/verilator/verilate.cmake"
+        run(["cmake", *(f"-D{key}={value}" for key, value in variables.items()), "-P", script])
+        library = out / "mutant.so"
+        self.compile("-include", self.folder / "mutant.h", "-shared", out / "build.cpp", "-o", library)
+        return library
+
+    def failure_of(self, mutant: Mutant | None) -> str | None:
+        """How the bench fails, or None if it passes."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as name:
+            rtl = Path(name)
+            for pattern in ("*.sv", "*.svh", "*.v", "*.vh"):
+                for source in Path(self.settings["rtl"]).glob(pattern):
+                    shutil.copy(source, rtl)
+            if mutant:
+                mutant.apply(rtl)
+            for sizes in ("small", "large"):
+                command: list[str | Path] = [self.settings["bench"], self.build(rtl, sizes), sizes, SEEDS]
+                bench = subprocess.run(command, capture_output=True, text=True, check=False)
+                if bench.returncode == 1:
+                    return f"{sizes}, {bench.stdout.strip()}"
+                if bench.returncode != 0:
+                    raise DoesNotBuild(bench.stderr)
+        return None
+
+    def judge(self, mutant: Mutant) -> str:
+        try:
+            failure = self.failure_of(mutant)
+        except DoesNotBuild:
+            verdict, failure = "invalid", "does not build"
+        else:
+            verdict = "caught" if failure else "survived"
+        print(f"{verdict:8}  {mutant.describe()}  [line {mutant.line}; {failure or 'no failure'}]", flush=True)
+        return verdict
+
+
+def run(command: list[str | Path]) -> None:
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise DoesNotBuild(result.stdout + result.stderr)
+
+
+def known_equivalents() -> set[str]:
+    lines = (HERE / "equivalent.txt").read_text().splitlines()
+    return {line for line in lines if line and not line.startswith("#")}
+
+
+def report(mutants: list[Mutant], verdicts: list[str], sampled: bool) -> int:
+    caught = verdicts.count("caught")
+    survivors = [mutant for mutant, verdict in zip(mutants, verdicts) if verdict == "survived"]
+    unexplained = [mutant for mutant in survivors if mutant.describe() not in known_equivalents()]
+    total = caught + len(survivors)
+    for mutant in unexplained:
+        print(f"needs a check, or a reason in equivalent.txt: {mutant.describe()}")
+    print(
+        f"caught {caught} of {total} mutants ({100 * caught / max(total, 1):.1f}%); "
+        f"{len(survivors) - len(unexplained)} survivors are equivalent and {len(unexplained)} are not explained; "
+        f"{verdicts.count('invalid')} more did not build"
+    )
+    # In a small sample, one equivalent mutant would be more than the goal allows.
+    enough = caught > 0 and (sampled or 100 * caught >= GOAL_PERCENT * total)
+    return 0 if enough and not unexplained else 1
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
+    parser.add_argument("--sample", type=positive, help="how many mutants to try (default: all)")
+    parser.add_argument("--seed", type=int, default=1, help="chooses the sample")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the mutants that contain this")
+    parser.add_argument("-j", "--jobs", type=positive, default=os.cpu_count())
+    options = parser.parse_args()
+
+    settings_file = options.build / "rtl/mutation-settings.txt"
+    if not settings_file.is_file():
+        parser.error(f"'{options.build}' is not a configured build folder; run sim/run or tb/run")
+    settings = dict(line.split("=", 1) for line in settings_file.read_text().splitlines())
+    mutants = [each for each in all_mutants(Path(settings["rtl"])) if options.only in each.describe()]
+    if options.sample:
+        mutants = random.Random(options.seed).sample(mutants, min(options.sample, len(mutants)))
+
+    with tempfile.TemporaryDirectory() as folder:
+        workshop = Workshop(settings, Path(folder))
+        try:
+            run(["cmake", "--build", options.build, "--target", "pvrdma-mutant-bench"])
+            workshop.precompile()
+            if failure := workshop.failure_of(None):
+                sys.exit(f"the RTL fails before it is mutated: {failure}")
+        except DoesNotBuild as error:
+            sys.exit(str(error))
+        with ThreadPoolExecutor(options.jobs) as pool:
+            verdicts = list(pool.map(workshop.judge, mutants))
+    return report(mutants, verdicts, bool(options.sample or options.only))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

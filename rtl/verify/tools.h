@@ -1,0 +1,28 @@
+#pragma once
+
+// The checks that other programs make of the RTL's source.
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "rtl/verify/check.h"
+
+namespace pvrdma::cosim {
+
+struct RtlFolders {
+  std::string scripts;  ///< The project's rtl/.
+  std::string source;   ///< What the RTL in this program was built from.
+};
+
+/// Throws InputError, naming the package, if Yosys or Z3 is missing.
+void require_formal_tools();
+
+Check check_lint(const RtlFolders& folders);
+Check check_synthesis(const RtlFolders& folders);
+
+inline constexpr auto kProofs =
+    std::to_array<std::string_view>({"fifo", "doorbell_unit", "cq_unit"});
+Check check_proof(const RtlFolders& folders, std::string_view proof);
+
+}  // namespace pvrdma::cosim
