@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <list>
-#include <unordered_map>
 #include <vector>
 
+#include "model/core/lru_cache.h"
 #include "model/core/monitor.h"
 #include "sim/host/host_params.h"
 
@@ -23,15 +22,8 @@ class Iommu {
   Translation translate(std::uint64_t bus_address, Time at);
 
  private:
-  struct Entry {
-    std::uint64_t page = 0;
-    Time ready = 0;
-  };
-
-  std::size_t capacity_;
   Time miss_time_;
-  std::list<Entry> by_age_;  ///< The most recently used first.
-  std::unordered_map<std::uint64_t, std::list<Entry>::iterator> by_page_;
+  LruCache ready_at_;  ///< By page: when its walk ends.
   std::vector<Resource> walkers_;
   Counter& hits_;
   Counter& misses_;

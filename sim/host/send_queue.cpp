@@ -62,7 +62,7 @@ bool SendQueue::post(std::span<const SendRequest> requests) {
 
   const Time rung = cpu_.time();
   for (; operation.sequence != ring_.posted(); ++operation.sequence) {
-    scope_.milestone(operation, Stage::backlog, start, start);
+    scope_.milestone(operation, Stage::backlog, start, kNever);
     scope_.milestone(operation, Stage::post, rung);
   }
   return true;

@@ -3,8 +3,10 @@
 // What a simulation returns. Plain data: no wall-clock value, and nothing that was not measured.
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <variant>
@@ -45,6 +47,9 @@ struct Step {
   double end_ns = 0;
   double wait_ns = 0;
 };
+
+using RequestHook =
+    std::function<void(const std::string& flow, std::uint64_t bytes, std::span<const Step> steps)>;
 
 struct ResourceUse {
   std::string component;
@@ -109,7 +114,7 @@ struct Result {
 
 struct Outcome {
   /// Kinds: "completion_error", "wrong_data", "stall", "lost_wakeup", "interrupted", "end_of_time",
-  /// "setup", and those of the slice.
+  /// "setup", "bad_trace", and those of the slice.
   std::optional<Failure> failure;
   /// Every parameter in the order of declaration, then each node.N.KEY that was set.
   std::vector<std::pair<std::string, std::string>> params;

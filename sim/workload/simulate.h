@@ -43,6 +43,8 @@ struct Hooks {
   /// Called every few thousand operations. False ends the run with what was measured so far, and
   /// a failure of kind "interrupted".
   std::function<bool(const Progress&)> progress;
+  /// Called with the waterfall of every request whose latency is measured.
+  RequestHook request;
   /// If set, it builds the slices in place of Config::slice.
   SliceFactory make_slice;
 };

@@ -1,0 +1,164 @@
+#include "sim/workload/channel.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "model/abi/options.h"
+#include "model/core/input_error.h"
+#include "sim/workload/layout.h"
+
+namespace pvrdma::sim {
+namespace {
+
+/// The lesser of a device's limit at the two ends.
+std::uint64_t shared_limit(const Channel& channel, const SystemParams& params,
+                           std::uint64_t DeviceParams::* limit) {
+  return std::min(params.node(channel.src).adapter.device.*limit,
+                  params.node(channel.dst).adapter.device.*limit);
+}
+
+void check_sizes(const Channel& channel) {
+  for (const SizeRange& range : channel.sizes) {
+    if (range.min > range.max) {
+      throw InputError(fmt::format("the sizes {} to {} run backwards", range.min, range.max));
+    }
+    if (!(range.weight > 0) || !std::isfinite(range.weight)) {
+      throw InputError("the weight of a size must be above zero");
+    }
+    for (const std::uint64_t size : {range.min, range.max}) {
+      if (channel.is_atomic() && size != kAtomicSize) {
+        throw InputError(fmt::format("an atomic is 8 bytes, not {}", size));
+      }
+      if (channel.is_datagram())
+        check_range("the size of a datagram", size, 1, channel.mtu, "the MTU");
+      check_range("the size", size, 0, kMaxMessageSize);
+    }
+  }
+}
+
+void check_inline(const Channel& channel, const SystemParams& params) {
+  if (channel.inline_size == 0) return;
+  if (channel.fetches()) throw InputError("a READ or an atomic has no data to inline");
+  check_range("the inline size", channel.inline_size, 0, abi::kMaxInlineData);
+  if (!params.node(channel.src).adapter.options.inline_data) {
+    throw InputError("PVRDMA has no inline data; add it with --set option.inline=on");
+  }
+}
+
+}  // namespace
+
+void check_range(const char* what, std::uint64_t value, std::uint64_t min, std::uint64_t max,
+                 const char* limit) {
+  if (value >= min && value <= max) return;
+  throw InputError(fmt::format("{} is {}, but must be from {} to {}{}", what, value, min, max,
+                               limit != nullptr ? fmt::format(" ({})", limit) : ""));
+}
+
+std::uint64_t Channel::max_size() const { return std::ranges::max(sizes, {}, &SizeRange::max).max; }
+
+Channel Channel::reversed() const {
+  Channel other = *this;
+  std::swap(other.src, other.dst);
+  return other;
+}
+
+void Channel::take_device_defaults(const SystemParams& params) {
+  mtu = shared_limit(*this, params, &DeviceParams::mtu);
+  outstanding = shared_limit(*this, params, &DeviceParams::max_rd_atomic);
+}
+
+std::uint64_t Channel::default_inline(const SystemParams& params) const {
+  const NodeParams& node = params.node(src);
+  if (fetches() || !node.adapter.options.inline_data) return 0;
+  if (verb == Verb::write) return node.host.cpu.inline_write;
+  return is_datagram() ? node.host.cpu.inline_ud : node.host.cpu.inline_send;
+}
+
+void Channel::check(const SystemParams& params) const {
+  const auto limit = [&](auto field) { return shared_limit(*this, params, field); };
+  if (is_datagram() && verb != Verb::send) throw InputError("UD carries only SENDs");
+  check_range("the MTU", mtu, 256, limit(&DeviceParams::mtu), "device.mtu");
+  if (!std::has_single_bit(mtu)) {
+    throw InputError(fmt::format("the MTU is {}, but must be 256, 512, 1024, 2048 or 4096", mtu));
+  }
+  check_sizes(*this);
+  check_inline(*this, params);
+  check_range("the number of QPs", qps, 1, limit(&DeviceParams::max_qp) - 2,
+              "device.max_qp less 2");
+  check_range("the send depth", depth, 1, limit(&DeviceParams::max_qp_wr), "device.max_qp_wr");
+  check_range("the receive depth", rx_depth, 1, limit(&DeviceParams::max_qp_wr),
+              "device.max_qp_wr");
+  check_range("the post list", post_list, 1, depth, "the send depth");
+  check_range("the number of requests per completion", signal_every, 1, depth, "the send depth");
+  check_range("the number of outstanding reads", outstanding, 1,
+              limit(&DeviceParams::max_rd_atomic), "device.max_rd_atomic");
+  check_range("the QP timeout", qp_timeout, 0, 31);
+  check_range("the working set", working_set, 0, kMaxWorkingSet);
+  const Layout layout(*this);
+  const std::uint64_t region = std::max(layout.source_size(), layout.sink_size());
+  if (region > kMaxWorkingSet) {
+    throw InputError(fmt::format(
+        "{} QPs with messages of {} bytes need a buffer of {} MiB, and a region holds 1 GiB", qps,
+        max_size(), region >> 20));
+  }
+}
+
+Result Channel::blank_result(const std::string& test) const {
+  Result result{.test = test, .flow = name, .src = src, .dst = dst, .bytes = max_size()};
+  result.workload = {{"op", verb_names()[static_cast<std::size_t>(verb)]},
+                     {"transport", std::string(is_datagram() ? "UD" : "RC")},
+                     {"mtu", mtu},
+                     {"qps", qps},
+                     {"tx_depth", depth},
+                     {"rx_depth", verb == Verb::send ? rx_depth : 0},
+                     {"post_list", post_list},
+                     {"cq_mod", signal_every},
+                     {"outstanding", outstanding},
+                     {"inline", inline_size},
+                     {"qp_timeout", qp_timeout},
+                     {"working_set", working_set},
+                     {"events", events}};
+  return result;
+}
+
+void check_capacity(std::span<const Channel> channels, const SystemParams& params) {
+  struct Need {
+    std::uint64_t qps = 0;
+    std::uint64_t ends = 0;
+  };
+  std::map<std::uint32_t, Need> needs;
+  for (const Channel& channel : channels) {
+    for (const std::uint32_t node : {channel.src, channel.dst}) {
+      needs[node].qps += channel.qps;
+      ++needs[node].ends;
+    }
+  }
+  for (const auto& [node, need] : needs) {
+    const auto require = [node = node](const char* key, std::uint64_t limit, std::uint64_t needed) {
+      if (needed <= limit) return;
+      throw InputError(
+          fmt::format("node {} needs a {} of {}, but it is {}", node, key, needed, limit));
+    };
+    // The kernel keeps two QP handles, a CQ and a region.
+    const DeviceParams& device = params.node(node).adapter.device;
+    require("device.max_qp", device.max_qp, need.qps + 2);
+    require("device.max_cq", device.max_cq, need.ends + 1);
+    require("device.max_mr", device.max_mr, need.ends + 1);
+  }
+}
+
+void Round::check() const {
+  check_range("the number of requests", count, 1, kMaxRequests);
+  check_range("the warm-up", warmup, 0, kMaxRequests);
+  if (duration == 0) throw InputError("the duration must be above zero");
+  if ((duration != kNever && duration > kMaxDuration) || delay > kMaxDuration) {
+    throw InputError("a duration or a start time cannot exceed one simulated day");
+  }
+}
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "model/dma/dma_engine.h"
+#include "sim/host/machine.h"
+#include "sim/measure/tally.h"
+#include "sim/workload/layout.h"
+#include "sim/workload/runner.h"
+#include "sim/workload/test_plan.h"
+
+namespace pvrdma::sim {
+
+/// An adapter's DMA engine alone on a host's link, in the manner of pcie-bench.
+class DmaBench : private Job {
+ public:
+  DmaBench(const NodeParams& params, const Scope& scope, Runner& runner);
+
+  void run(const TestPlan& plan, std::vector<Result>& results);
+
+ private:
+  void begin(const Round& round) override;
+  std::string waits_for() const override;
+  double fraction_done() const override { return fraction_of(round_, issued_, tally_->start); }
+
+  Result measure(const TestPlan& plan, const TestPlan::Point& point);
+  bool run_round(const Round& round);
+  void issue();
+  void end_oldest(std::span<const std::uint8_t> bytes, Time wait);
+
+  Runner& runner_;
+  Machine machine_;
+  DmaEngine engine_;
+  const Channel* channel_ = nullptr;
+  const Layout* layout_ = nullptr;
+  Tally* tally_ = nullptr;
+  Buffer buffer_;
+  Round round_;
+  std::uint32_t issued_ = 0;
+  Fifo<Time> starts_;  ///< Of the transfers in flight, which end in order.
+  Path path_;
+  Alarm wake_{[this] { issue(); }};
+};
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "sim/workload/route.h"
+#include "sim/workload/runner.h"
+
+namespace pvrdma::sim {
+
+/// Two ends that answer each other's message. Its latency is half a round trip.
+class PingPong : public Job, private Route::Listener {
+ public:
+  /// `channel` goes from the client to the server.
+  PingPong(Testbed& testbed, const Channel& channel, Tally& tally, Cpu& client, Cpu& server);
+
+  void begin(const Round& round) override;
+  std::string waits_for() const override;
+  double fraction_done() const override { return fraction_of(round_, begun_, tally_.start); }
+
+ private:
+  enum class State : std::uint8_t { idle, to_serve, in_flight, draining };
+
+  void on_failed(std::uint32_t qp, std::uint32_t sequence) override;
+  void on_delivered(const Message& message, const Path* path) override;
+  void on_lost(const Message& message) override;
+  void on_settled() override;
+
+  void next_iteration(Time at);
+  void serve();
+  void check_timeout();
+  bool is_measured() const { return begun_ > round_.warmup; }
+  bool is_quiet() const { return routes_[0]->in_flight() + routes_[1]->in_flight() == 0; }
+
+  Testbed& testbed_;
+  Tally& tally_;
+  std::uint32_t size_;
+  Endpoint client_;
+  Endpoint server_;
+  std::array<std::optional<Route>, 2> routes_;
+  Round round_;
+  State state_ = State::idle;
+  std::size_t turn_ = 0;
+  std::uint64_t begun_ = 0;
+  Time leg_start_ = 0;
+  Path first_leg_;
+  Alarm timeout_{[this] { check_timeout(); }};
+};
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,181 @@
+#include "sim/workload/route.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "sim/workload/reliable_payload.h"
+
+namespace pvrdma::sim {
+namespace {
+
+std::uint64_t request_id(std::uint32_t qp, std::uint32_t count) {
+  return std::uint64_t{qp} << 32 | count;
+}
+
+std::pair<std::uint32_t, std::uint32_t> split_request_id(std::uint64_t id) {
+  return {static_cast<std::uint32_t>(id >> 32), static_cast<std::uint32_t>(id)};
+}
+
+}  // namespace
+
+Route::Route(Testbed& testbed, Channel channel, Tally& tally, Endpoint& from, Endpoint& to,
+             Branch branch, Listener& listener)
+    : testbed_(testbed),
+      channel_(std::move(channel)),
+      tally_(tally),
+      from_(from),
+      to_(to),
+      branch_(branch),
+      listener_(listener),
+      queues_(channel_.qps) {
+  if (channel_.is_datagram()) {
+    auto datagrams = std::make_unique<DatagramPayload>(
+        testbed, channel_, tally, from, to, [this](const Message& message) {
+          testbed_.tracker().close(operation_of(message.qp, message.sequence));
+          listener_.on_lost(message);
+        });
+    datagrams_ = datagrams.get();
+    payload_ = std::move(datagrams);
+  } else {
+    payload_ = std::make_unique<ReliablePayload>(
+        testbed, channel_, tally, [this](const Message& message) { on_landed(message); });
+  }
+
+  const auto settled = [this] { listener_.on_settled(); };
+  from.sends().start({[this](const abi::Cqe& cqe) { on_send_entry(cqe); }, settled});
+  from.cpu().settle();
+  if (channel_.verb != Verb::send) return;
+  to.receives().start({[this](const abi::Cqe& cqe) { on_receive_entry(cqe); }, settled});
+  for (std::uint32_t qp = 0; qp < channel_.qps; ++qp) post_receives(qp, channel_.rx_depth);
+  to.cpu().settle();
+}
+
+void Route::add(std::uint32_t qp, std::uint32_t size, Time start, bool signalled, bool measured) {
+  const std::uint32_t sequence = queues_[qp].posted++;
+  SendRequest& request = sends_.emplace_back();
+  request.id = request_id(qp, sequence);
+  request.flags = signalled ? abi::kSendSignaled : 0;
+  if (channel_.inline_size != 0 && size <= channel_.inline_size) request.flags |= abi::kSendInline;
+  payload_->prepare({qp, sequence, size, measured}, request);
+  if (signalled && measured) {
+    testbed_.tracker().open(operation_of(qp, sequence),
+                            {start, from_.node(), size, branch_, tally_.latency.wants_steps()});
+  }
+}
+
+void Route::ring(std::uint32_t qp) {
+  // The wait for progress starts when there is something to wait for.
+  if (in_flight_ == 0) testbed_.system().monitor().note_progress(cpu().time());
+  in_flight_ += sends_.size();
+  if (!from_.qp(qp).post_send(sends_)) {
+    testbed_.runner().fail(
+        "wrong_data", fmt::format("node {}: the send ring of QP {} is full after its completion",
+                                  from_.node(), from_.qp(qp).handle()));
+  }
+  sends_.clear();
+}
+
+void Route::post_receives(std::uint32_t qp, std::uint64_t count) {
+  for (std::uint32_t& posted = queues_[qp].receives_posted; receives_.size() < count; ++posted) {
+    receives_.push_back({request_id(qp, posted), payload_->receive_buffer(qp, posted)});
+  }
+  if (!to_.qp(qp).post_recv(receives_)) {
+    testbed_.runner().fail(
+        "wrong_data", fmt::format("node {}: the receive ring of QP {} is full after its completion",
+                                  to_.node(), to_.qp(qp).handle()));
+  }
+  receives_.clear();
+}
+
+void Route::on_send_entry(const abi::Cqe& cqe) {
+  const auto [qp, sequence] = split_request_id(cqe.wr_id);
+  if (qp >= queues_.size() || cqe.qp != from_.qp(qp).handle() ||
+      sequence - queues_[qp].ended >= in_flight(qp)) {
+    return report_stray(cqe, "send", from_.node());
+  }
+  const std::uint32_t first = std::exchange(queues_[qp].ended, sequence + 1);
+  in_flight_ -= sequence + 1 - first;
+  testbed_.system().monitor().note_progress(cpu().time());
+
+  PathTracker& tracker = testbed_.tracker();
+  const OperationId operation = operation_of(qp, sequence);
+  if (cqe.status != abi::WcStatus::success) {
+    report_error(cqe, "send", from_.node());
+    tracker.close(operation);
+    if (first != sequence) listener_.on_completed(qp, first, sequence, nullptr);
+    listener_.on_failed(qp, sequence);
+    return;
+  }
+  payload_->complete(qp, sequence);
+  const Path* path = branch_ == Branch::completion ? tracker.find(operation) : nullptr;
+  if (path != nullptr) from_.sends().stamp(operation);
+  listener_.on_completed(qp, first, sequence + 1, path);
+  if (path != nullptr) tracker.close(operation);
+}
+
+void Route::on_receive_entry(const abi::Cqe& cqe) {
+  const auto [qp, count] = split_request_id(cqe.wr_id);
+  if (qp >= queues_.size() || cqe.qp != to_.qp(qp).handle() || count != queues_[qp].received) {
+    return report_stray(cqe, "receive", to_.node());
+  }
+  ++queues_[qp].received;
+  testbed_.system().monitor().note_progress(to_.cpu().time());
+  if (cqe.status != abi::WcStatus::success) return report_error(cqe, "receive", to_.node());
+
+  const std::optional<Message> message = payload_->receive(qp, count, cqe);
+  post_receives(qp, 1);
+  if (!message || branch_ != Branch::delivery) return;
+  to_.receives().stamp(operation_of(qp, message->sequence));
+  deliver(*message);
+}
+
+void Route::on_landed(const Message& message) {
+  if (branch_ == Branch::delivery) {
+    Cpu& cpu = to_.cpu();
+    const Time waited = cpu.time() - now();
+    cpu.spend(cpu.costs().poll_memory);
+    testbed_.system()
+        .host(to_.node())
+        .machine()
+        .scope.milestone(operation_of(message.qp, message.sequence), Stage::poll, cpu.time(),
+                         waited);
+    deliver(message);
+  }
+  if (branch_ == Branch::delivery || in_flight_ == 0) listener_.on_settled();
+}
+
+void Route::deliver(const Message& message) {
+  const OperationId operation = operation_of(message.qp, message.sequence);
+  listener_.on_delivered(message, testbed_.tracker().find(operation));
+  testbed_.tracker().close(operation);
+}
+
+void Route::report_error(const abi::Cqe& cqe, const char* queue, std::uint32_t node) {
+  ++tally_.errors[std::string(abi::name_of(cqe.status))];
+  if (std::exchange(failed_, true)) return;
+  testbed_.runner().fail(
+      kCompletionError,
+      fmt::format("{}: {} {} of QP {} on node {} completed with {}", channel_.name, queue,
+                  split_request_id(cqe.wr_id).second, cqe.qp, node, abi::name_of(cqe.status)));
+}
+
+void Route::report_stray(const abi::Cqe& cqe, const char* queue, std::uint32_t node) const {
+  testbed_.runner().fail(
+      "wrong_data",
+      fmt::format("{}: the {} CQ on node {} has an entry with wr_id {:#x} and QP {}, which is "
+                  "repeated, out of order or was never posted",
+                  channel_.name, queue, node, cqe.wr_id, cqe.qp));
+}
+
+std::string Route::waits_for() const {
+  if (in_flight_ != 0) {
+    return fmt::format("{}: node {} waits for the completion of {} requests to node {}",
+                       channel_.name, from_.node(), in_flight_, to_.node());
+  }
+  if (awaited() == 0 || failed_ || channel_.is_datagram()) return {};
+  return fmt::format("{}: node {} waits for {} messages from node {}", channel_.name, to_.node(),
+                     awaited(), from_.node());
+}
+
+}  // namespace pvrdma::sim

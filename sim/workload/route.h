@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/measure/tally.h"
+#include "sim/workload/datagram_payload.h"
+#include "sim/workload/endpoint.h"
+#include "sim/workload/payload.h"
+
+namespace pvrdma::sim {
+
+/// One direction of a channel at work: it posts requests, keeps receives posted, checks the
+/// completions at both ends, and tells a job what became of each message.
+class Route {
+ public:
+  /// A path is given if the request was signalled and measured, and the route follows that branch.
+  /// It is good only during the call.
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    /// The requester has learnt that the requests from `first` up to `end` succeeded.
+    virtual void on_completed(std::uint32_t /*qp*/, std::uint32_t /*first*/, std::uint32_t /*end*/,
+                              const Path* /*path*/) {}
+    virtual void on_failed(std::uint32_t qp, std::uint32_t sequence) = 0;
+    /// The responder has seen it. A WRITE is seen only if the route follows delivery.
+    virtual void on_delivered(const Message& message, const Path* path) = 0;
+    virtual void on_lost(const Message& message) = 0;
+    /// All that happened at this instant has been told.
+    virtual void on_settled() = 0;
+  };
+
+  Route(Testbed& testbed, Channel channel, Tally& tally, Endpoint& from, Endpoint& to,
+        Branch branch, Listener& listener);
+
+  /// Adds a request to the list that ring() posts. All in a list are for one QP.
+  void add(std::uint32_t qp, std::uint32_t size, Time start, bool signalled, bool measured);
+  void ring(std::uint32_t qp);
+  /// Declares lost every datagram that has not arrived.
+  void give_up() { datagrams_->give_up(); }
+
+  const Channel& channel() const { return channel_; }
+  Cpu& cpu() const { return from_.cpu(); }
+  std::uint32_t posted(std::uint32_t qp) const { return queues_[qp].posted; }
+  std::uint32_t in_flight(std::uint32_t qp) const { return posted(qp) - queues_[qp].ended; }
+  std::uint64_t in_flight() const { return in_flight_; }
+  std::uint64_t awaited() const { return payload_->awaited(); }
+  bool has_failed() const { return failed_; }
+  /// Empty unless something must still happen. A datagram need not arrive.
+  std::string waits_for() const;
+
+ private:
+  struct Queue {
+    std::uint32_t posted = 0;
+    std::uint32_t ended = 0;
+    std::uint32_t receives_posted = 0;
+    std::uint32_t received = 0;
+  };
+
+  OperationId operation_of(std::uint32_t qp, std::uint32_t sequence) const {
+    return {from_.node(), from_.qp(qp).handle(), sequence, branch_};
+  }
+  void post_receives(std::uint32_t qp, std::uint64_t count);
+  void on_send_entry(const abi::Cqe& cqe);
+  void on_receive_entry(const abi::Cqe& cqe);
+  void on_landed(const Message& message);
+  void deliver(const Message& message);
+  void report_error(const abi::Cqe& cqe, const char* queue, std::uint32_t node);
+  void report_stray(const abi::Cqe& cqe, const char* queue, std::uint32_t node) const;
+
+  Testbed& testbed_;
+  Channel channel_;
+  Tally& tally_;
+  Endpoint& from_;
+  Endpoint& to_;
+  Branch branch_;
+  Listener& listener_;
+  std::unique_ptr<Payload> payload_;
+  DatagramPayload* datagrams_ = nullptr;
+  std::vector<Queue> queues_;
+  std::vector<SendRequest> sends_;
+  std::vector<ReceiveRequest> receives_;
+  std::uint64_t in_flight_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace pvrdma::sim

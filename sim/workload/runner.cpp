@@ -1,0 +1,122 @@
+#include "sim/workload/runner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <systemc>
+#include <utility>
+
+#include "model/core/alarm.h"
+#include "sim/host/stepping.h"
+
+namespace pvrdma::sim {
+namespace {
+
+/// The kernel runs for this long between looks at the stall limit and the progress hook.
+constexpr Time kQuantum = 200 * kMicrosecond;
+constexpr std::uint64_t kRingsPerReport = 20000;
+constexpr std::size_t kKeptDiagnostics = 20;
+
+std::string describe_waits(std::span<Job* const> jobs) {
+  std::string text;
+  for (const Job* job : jobs) {
+    if (const std::string wait = job->waits_for(); !wait.empty()) text += "\n" + wait;
+  }
+  return text;
+}
+
+}  // namespace
+
+double fraction_of(const Round& round, std::uint64_t issued, Time measuring_since) {
+  const double by_count =
+      static_cast<double>(issued) / static_cast<double>(round.warmup + round.count);
+  if (round.duration == kNever || measuring_since > now()) return by_count;
+  return std::clamp(to_ns(now() - measuring_since) / to_ns(round.duration), by_count, 1.0);
+}
+
+Runner::Runner(Monitor& monitor, const Hooks& hooks) : monitor_(monitor), hooks_(hooks) {
+  monitor_.subscribe(*this, 0);
+}
+
+Runner::~Runner() { monitor_.unsubscribe(*this); }
+
+void Runner::watch_for_stalls(Time limit, std::function<std::string()> explain) {
+  stall_limit_ = limit;
+  explain_ = std::move(explain);
+}
+
+void Runner::set_position(std::size_t result, std::size_t results) {
+  progress_.result = result;
+  progress_.results = results;
+}
+
+bool Runner::run(std::span<Job* const> jobs) {
+  const std::uint64_t rings = Alarm::rings();
+  running_ = jobs.size();
+  monitor_.note_progress(now());
+  while (running_ != 0 && !halted_) {
+    advance(jobs);
+    if (running_ != 0) report_progress(jobs);
+  }
+  activations_ += Alarm::rings() - rings;
+  return !monitor_.failure();
+}
+
+void Runner::advance(std::span<Job* const> jobs) {
+  const Time next = Alarm::next_due();
+  Time deadline = monitor_.last_progress() + stall_limit_;
+  if (next > deadline) {
+    const std::string waits = describe_waits(jobs);
+    if (!waits.empty() || next == kNever) {
+      run_for(delay_until(deadline).value());
+      fail("stall",
+           fmt::format("nothing completed or was acknowledged for {} (sim.stall_limit){}{}",
+                       format_quantity(stall_limit_, Unit::time), waits,
+                       explain_ ? explain_() : ""));
+      return;
+    }
+    deadline = next + stall_limit_;
+  }
+  if (next > kEndOfTime) {
+    fail("end_of_time", "the run needs more than the 100 days that simulated time holds");
+    return;
+  }
+  // The kernel stops before the processes of the last instant, hence the extra picosecond.
+  sc_core::sc_start(delay_until(std::min(next + kQuantum, deadline) + 1),
+                    sc_core::SC_EXIT_ON_STARVATION);
+}
+
+void Runner::report_progress(std::span<Job* const> jobs) {
+  if (!hooks_.progress || Alarm::rings() < reported_at_ring_ + kRingsPerReport) return;
+  reported_at_ring_ = Alarm::rings();
+  progress_.simulated = now();
+  progress_.fraction = 1;
+  for (const Job* job : jobs)
+    progress_.fraction = std::min(progress_.fraction, job->fraction_done());
+  if (!hooks_.progress(progress_)) fail("interrupted", "interrupted; these are the results so far");
+}
+
+void Runner::job_finished() {
+  if (--running_ == 0) sc_core::sc_pause();
+}
+
+void Runner::fail(std::string kind, std::string message) {
+  // The monitor passes on only the first failure, which may have been an error completion.
+  if (kind != kCompletionError) halt();
+  monitor_.fail({std::move(kind), std::move(message), now()});
+}
+
+void Runner::on_failure(const Failure& failure) {
+  if (failure.kind != kCompletionError) halt();
+}
+
+void Runner::halt() {
+  halted_ = true;
+  if (sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
+}
+
+void Runner::on_diagnostic(const Diagnostic& diagnostic) {
+  if (diagnostics_.size() < kKeptDiagnostics) diagnostics_.push_back(diagnostic);
+}
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/core/monitor.h"
+#include "sim/workload/channel.h"
+#include "sim/workload/simulate.h"
+
+namespace pvrdma::sim {
+
+/// Traffic that runs from callbacks until its round is over.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  /// It then calls Runner::job_finished() once.
+  virtual void begin(const Round& round) = 0;
+  /// What it waits for. Empty while only the passing of time holds it up.
+  virtual std::string waits_for() const = 0;
+  virtual double fraction_done() const = 0;
+};
+
+/// How much of a round is over, given what has been issued and when measuring began.
+double fraction_of(const Round& round, std::uint64_t issued, Time measuring_since);
+
+/// Runs the kernel until the jobs finish, fail, stall or are interrupted.
+class Runner : private Observer {
+ public:
+  Runner(Monitor& monitor, const Hooks& hooks);
+  ~Runner() override;
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+
+  /// `explain` adds the devices' side to the report of a stall.
+  void watch_for_stalls(Time limit, std::function<std::string()> explain);
+  void set_position(std::size_t result, std::size_t results);
+
+  /// The jobs must have begun. Returns false if the run has failed.
+  bool run(std::span<Job* const> jobs);
+  void job_finished();
+  /// An error completion fails the run, but lets it go on to count the flushes and other flows.
+  void fail(std::string kind, std::string message);
+
+  const Hooks& hooks() const { return hooks_; }
+  std::uint64_t activations() const { return activations_; }
+  const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
+
+ private:
+  void on_failure(const Failure& failure) override;
+  void on_diagnostic(const Diagnostic& diagnostic) override;
+  void halt();
+  void advance(std::span<Job* const> jobs);
+  void report_progress(std::span<Job* const> jobs);
+
+  Monitor& monitor_;
+  const Hooks& hooks_;
+  Time stall_limit_ = kSecond;
+  std::function<std::string()> explain_;
+  Progress progress_;
+  std::size_t running_ = 0;
+  bool halted_ = false;
+  std::uint64_t activations_ = 0;
+  std::uint64_t reported_at_ring_ = 0;
+  std::vector<Diagnostic> diagnostics_;
+};
+
+inline constexpr const char* kCompletionError = "completion_error";
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/workload/channel.h"
+#include "sim/workload/scenario.h"
+
+namespace pvrdma::sim {
+
+/// A flow with its defaults filled in.
+struct FlowPlan {
+  /// Throws InputError, without the flow's name.
+  FlowPlan(const Flow& flow, std::uint32_t nodes, const SystemParams& params, bool replayed);
+
+  Channel channel;
+  Round round;
+  double rate = 0;  ///< Zero unless it is Poisson.
+  bool is_replayed;
+};
+
+/// The flows of a scenario, then those of each trace. Throws InputError.
+std::vector<FlowPlan> plan_scenario(const Scenario& scenario, const SystemParams& params);
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,156 @@
+#include "sim/workload/simulate.h"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+#include <utility>
+
+#include "model/core/input_error.h"
+#include "sim/system/system.h"
+#include "sim/workload/dma_bench.h"
+#include "sim/workload/scenario_run.h"
+#include "sim/workload/test_run.h"
+#include "waves/wave_writer.h"
+
+namespace pvrdma::sim {
+namespace {
+
+std::uint32_t count_nodes(const Config& config) {
+  const auto* scenario = std::get_if<Scenario>(&config.workload);
+  if (scenario == nullptr) return 2;
+  check_range("the number of nodes", scenario->nodes, 1, kMaxNodes);
+  return scenario->nodes;
+}
+
+/// A configuration that has passed every check.
+struct Plan {
+  explicit Plan(const Config& config)
+      : nodes(count_nodes(config)), params(SystemParams::from(config.settings, nodes)) {
+    Fabric::check(nodes, params.switches);
+    if (const auto* spec = std::get_if<TestSpec>(&config.workload)) {
+      channels.push_back(test.emplace(*spec, params).points.front().channel);
+      return;
+    }
+    flows = plan_scenario(std::get<Scenario>(config.workload), params);
+    for (const FlowPlan& flow : flows) channels.push_back(flow.channel);
+  }
+
+  std::uint32_t nodes;
+  SystemParams params;
+  std::optional<TestPlan> test;
+  std::vector<FlowPlan> flows;
+  std::vector<Channel> channels;
+};
+
+class Simulation {
+ public:
+  Simulation(const Config& config, const Hooks& hooks) : config_(config), hooks_(hooks) {
+    if (config.waves) waves_.emplace(monitor_, *config.waves, plan_.params.trace);
+  }
+
+  Outcome run() {
+    if (plan_.test && plan_.test->is_dma) {
+      run_dma();
+    } else {
+      run_verbs();
+    }
+    return std::move(outcome_);
+  }
+
+ private:
+  void run_dma() {
+    DmaBench bench(plan_.params.node(0), Scope(monitor_, node_name(0)), runner_);
+    if (plan_.params.stall_limit != 0) runner_.watch_for_stalls(plan_.params.stall_limit, {});
+    start_observers();
+    bench.run(*plan_.test, outcome_.results);
+    conclude();
+  }
+
+  void run_verbs() {
+    System system(
+        {.settings = config_.settings,
+         .nodes = plan_.nodes,
+         .seed = config_.seed,
+         .make_slice = hooks_.make_slice
+                           ? hooks_.make_slice
+                           : cosim::slice_factory(config_.slice, waves_ ? &*waves_ : nullptr),
+         .monitor = &monitor_,
+         .probe = std::nullopt});
+    Testbed testbed(system, runner_, config_.seed, plan_.channels);
+    start_observers();
+    const auto at_end = [&] {
+      system.abandon();
+      if (config_.dump) outcome_.dump = dump_of(system);
+    };
+    try {
+      for (std::uint32_t node = 0; node < system.nodes(); ++node) system.host(node).probe();
+      if (plan_.test) {
+        run_test(*plan_.test, testbed, outcome_.results, at_end);
+      } else {
+        run_scenario(std::get<Scenario>(config_.workload), plan_.flows, testbed, outcome_.results,
+                     at_end);
+      }
+    } catch (const std::runtime_error& error) {
+      runner_.fail("setup", error.what());
+      at_end();
+    }
+    conclude();
+  }
+
+  static std::string dump_of(const System& system) {
+    std::string text;
+    for (std::uint32_t node = 0; node < system.nodes(); ++node) {
+      text += fmt::format("{}:\n{}\n", node_name(node), trimmed(system.adapter(node).dump()));
+    }
+    return text;
+  }
+
+  void start_observers() {
+    if (hooks_.attach) hooks_.attach(monitor_);
+    if (waves_) waves_->start();
+  }
+
+  void conclude() {
+    outcome_.failure = monitor_.failure();
+    outcome_.params = plan_.params.echo();
+    for (const auto& [name, component] : monitor_.components()) {
+      outcome_.components[name] = {component.counters.begin(), component.counters.end()};
+    }
+    outcome_.diagnostics = runner_.diagnostics();
+    outcome_.simulated = now();
+    outcome_.activations = runner_.activations();
+    if (waves_) finish_waves(*waves_);
+  }
+
+  void finish_waves(waves::WaveWriter& writer) {
+    try {
+      if (std::string warning = writer.finish(); !warning.empty()) {
+        outcome_.warnings.push_back(std::move(warning));
+      }
+    } catch (const std::runtime_error& error) {
+      outcome_.wave_error = error.what();
+    }
+  }
+
+  const Config& config_;
+  const Hooks& hooks_;
+  const Plan plan_{config_};
+  Monitor monitor_;
+  Runner runner_{monitor_, hooks_};
+  std::optional<waves::WaveWriter> waves_;
+  Outcome outcome_;
+};
+
+}  // namespace
+
+void validate(const Config& config) { static_cast<void>(Plan(config)); }
+
+void validate(const Flow& flow, std::uint32_t nodes, const SystemParams& params) {
+  static_cast<void>(FlowPlan(flow, nodes, params, false));
+}
+
+Outcome simulate(const Config& config, const Hooks& hooks) {
+  return Simulation(config, hooks).run();
+}
+
+}  // namespace pvrdma::sim

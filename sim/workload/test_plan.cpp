@@ -1,0 +1,166 @@
+#include "sim/workload/test_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/core/input_error.h"
+#include "sim/workload/layout.h"
+
+namespace pvrdma::sim {
+namespace {
+
+constexpr std::uint64_t kLargestOfAllSizes = 1 << 23;
+constexpr std::uint64_t kLargestDma = 4096;
+/// With -a, the default number of iterations shrinks so that a size moves about this much.
+constexpr std::uint64_t kBytesPerSize = 1 << 25;
+constexpr std::uint64_t kLeastIterations = 10;
+/// Above this size, perftest signals every request unless told otherwise.
+constexpr std::uint64_t kModerationLimit = 8192;
+
+Verb verb_of(const TestSpec& spec, const std::string& name) {
+  if (name.starts_with("dma"))
+    return spec.direction == DmaDirection::write ? Verb::write : Verb::read;
+  if (name.starts_with("send")) return Verb::send;
+  if (name.starts_with("write")) return Verb::write;
+  if (name.starts_with("read")) return Verb::read;
+  return spec.atomic == AtomicKind::compare_swap ? Verb::compare_swap : Verb::fetch_add;
+}
+
+void check_flags(const TestSpec& spec, const TestPlan& plan, const Channel& channel) {
+  const auto refuse = [&plan](bool given, const char* flag, const char* reason) {
+    if (given) throw InputError(fmt::format("{} cannot take {}: {}", plan.name, flag, reason));
+  };
+  refuse(spec.iterations && spec.duration, "both -n and -D", "one of them ends the test");
+  refuse(spec.all_sizes && !spec.sizes.empty(), "both -a and -s", "one of them chooses the sizes");
+  refuse(spec.all_sizes && channel.is_atomic(), "-a", "an atomic is always 8 bytes");
+  refuse(spec.atomic && !channel.is_atomic(), "-A", "it makes no atomics");
+  refuse(spec.direction && !plan.is_dma, "--direction", "that is for dma_lat and dma_bw");
+  if (plan.is_dma) {
+    refuse(spec.transport == Transport::ud || spec.mtu || spec.qps || spec.rx_depth ||
+               spec.post_list || spec.cq_mod || spec.outstanding || spec.inline_size ||
+               spec.qp_timeout || spec.events || spec.bidirectional || spec.loopback,
+           "flags of QPs", "it has only -s, -a, -n, -D, -t, --warmup and --direction");
+    return;
+  }
+  refuse(spec.events && channel.verb == Verb::write, "-e", "a WRITE makes no event at its target");
+  refuse(spec.inline_size > 0U && channel.fetches(), "-I", "its requests carry no data");
+  refuse(spec.outstanding && !channel.fetches(), "-o", "that is for READs and atomics");
+  refuse(spec.transport == Transport::ud && channel.verb != Verb::send, "-c UD",
+         "UD carries only SENDs");
+  refuse(spec.rx_depth && channel.verb != Verb::send, "-r", "it posts no receives");
+  constexpr const char* kOneAtATime = "a latency test has one request in flight";
+  refuse(plan.is_latency && spec.qps.value_or(1) != 1, "-q", kOneAtATime);
+  refuse(plan.is_latency && spec.bidirectional, "-b", kOneAtATime);
+  refuse(plan.is_latency && spec.post_list.value_or(1) != 1, "-l", kOneAtATime);
+  refuse(plan.is_latency && spec.cq_mod.value_or(1) != 1, "-Q", kOneAtATime);
+  if (const std::uint64_t list = spec.post_list.value_or(1); list > 1) {
+    refuse(spec.cq_mod > 0U && list % *spec.cq_mod != 0, "this -Q", "it must divide the post list");
+    refuse(spec.iterations && *spec.iterations % list != 0, "this -n",
+           "it must be a multiple of the post list");
+  }
+}
+
+std::vector<std::uint64_t> sizes_of(const TestSpec& spec, const TestPlan& plan,
+                                    const Channel& channel) {
+  std::uint64_t largest = plan.is_dma ? kLargestDma : kMaxMessageSize;
+  for (const std::uint64_t size : spec.sizes) check_range("the size", size, 1, largest);
+  if (!spec.sizes.empty()) return spec.sizes;
+  if (channel.is_atomic()) return {kAtomicSize};
+
+  if (channel.is_datagram()) largest = channel.mtu;
+  if (!spec.all_sizes) return {plan.is_latency ? 2 : std::min<std::uint64_t>(65536, largest)};
+  std::vector<std::uint64_t> sizes;
+  for (std::uint64_t size = 2; size <= std::min(largest, kLargestOfAllSizes); size *= 2) {
+    sizes.push_back(size);
+  }
+  return sizes;
+}
+
+Channel channel_of(const TestSpec& spec, const TestPlan& plan, const SystemParams& params) {
+  Channel channel{.name = plan.name,
+                  .dst = spec.loopback || plan.is_dma ? 0U : 1U,
+                  .verb = verb_of(spec, plan.name),
+                  .transport = spec.transport,
+                  .qps = spec.qps.value_or(1),
+                  .post_list = spec.post_list.value_or(1),
+                  .qp_timeout = spec.qp_timeout.value_or(kDefaultQpTimeout),
+                  .events = spec.events};
+  check_flags(spec, plan, channel);
+  channel.take_device_defaults(params);
+  channel.mtu = spec.mtu.value_or(channel.mtu);
+  channel.outstanding = spec.outstanding.value_or(channel.outstanding);
+  channel.depth = spec.tx_depth.value_or(plan.is_latency ? 1 : 128);
+  // There the depth is only the ring's: the next request waits for the last anyway.
+  if (plan.is_latency && (channel.fetches() || plan.is_dma))
+    channel.depth = std::min<std::uint64_t>(channel.depth, 1);
+  if (channel.verb == Verb::send) channel.rx_depth = spec.rx_depth.value_or(512);
+  const std::uint64_t usual_inline =
+      std::min(channel.default_inline(params), channel.reversed().default_inline(params));
+  channel.inline_size =
+      spec.inline_size.value_or(plan.is_latency && !plan.is_dma ? usual_inline : 0);
+  return channel;
+}
+
+std::uint64_t iterations_of(const TestSpec& spec, const TestPlan& plan, const Channel& channel) {
+  if (spec.iterations) return *spec.iterations;
+  std::uint64_t usual =
+      !plan.is_latency && (channel.verb == Verb::write || plan.is_dma) ? 5000 : 1000;
+  if (spec.all_sizes)
+    usual = std::clamp(kBytesPerSize / channel.max_size(), kLeastIterations, usual);
+  return (usual + channel.post_list - 1) / channel.post_list * channel.post_list;
+}
+
+TestPlan::Point point_of(const TestSpec& spec, const TestPlan& plan, Channel channel,
+                         std::uint64_t size, const SystemParams& params) {
+  channel.sizes = {{size, size}};
+  const bool moderated = !plan.is_latency && (size <= kModerationLimit || spec.all_sizes);
+  const std::uint64_t usual = channel.post_list > 1 ? channel.post_list : (moderated ? 100 : 1);
+  channel.signal_every = std::min(spec.cq_mod.value_or(usual), channel.depth);
+  channel.check(params);
+  if (plan.bidirectional || plan.is_latency) channel.reversed().check(params);
+
+  const std::uint64_t most = kMaxRequests / channel.qps;
+  const std::uint64_t iterations = spec.duration ? most : iterations_of(spec, plan, channel);
+  const std::uint64_t warmup = spec.warmup.value_or(Layout(channel).cycle());
+  check_range("the number of iterations", iterations, 1, most);
+  check_range("the warm-up", warmup, 0, most);
+  const Round round{.count = iterations * channel.qps, .duration = spec.duration.value_or(kNever)};
+  round.check();
+  return {channel, warmup * channel.qps, round};
+}
+
+}  // namespace
+
+TestPlan::TestPlan(const TestSpec& spec, const SystemParams& params) {
+  const std::optional<std::string> found = find_test(spec.name);
+  if (!found) throw unknown_name("test", spec.name, test_names());
+  name = *found;
+  is_latency = name.ends_with("_lat");
+  is_dma = name.starts_with("dma");
+  bidirectional = spec.bidirectional;
+
+  const Channel channel = channel_of(spec, *this, params);
+  for (const std::uint64_t size : sizes_of(spec, *this, channel)) {
+    points.push_back(point_of(spec, *this, channel, size, params));
+  }
+  if (is_dma) return;
+  // A ping-pong has one QP at each end, but the CQs and regions of two channels.
+  std::vector<Channel> at_once{channel};
+  if (bidirectional || is_ping_pong()) at_once.push_back(channel.reversed());
+  if (is_ping_pong()) at_once.back().qps = 0;
+  check_capacity(at_once, params);
+}
+
+Result TestPlan::blank_result(const Point& point) const {
+  Result result = point.channel.blank_result(name);
+  if (is_dma) {
+    result.workload = {result.workload.front(), {"tx_depth", point.channel.depth}};
+  } else {
+    result.workload.emplace_back("bidirectional", bidirectional);
+  }
+  result.workload.emplace_back("warmup", point.warmup / point.channel.qps);
+  return result;
+}
+
+}  // namespace pvrdma::sim

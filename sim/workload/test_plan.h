@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/workload/channel.h"
+#include "sim/workload/test_spec.h"
+
+namespace pvrdma::sim {
+
+/// A test with perftest's defaults filled in.
+struct TestPlan {
+  /// One size.
+  struct Point {
+    Channel channel;
+    std::uint64_t warmup = 0;  ///< Over all QPs, like the round's count.
+    Round round;
+  };
+
+  /// Throws InputError for what perftest refuses, and for what the devices cannot do.
+  TestPlan(const TestSpec& spec, const SystemParams& params);
+
+  Result blank_result(const Point& point) const;
+
+  std::string name;
+  bool is_latency = false;
+  bool is_dma = false;  ///< Then the verb is the direction, and the depth counts transfers.
+  bool bidirectional = false;
+  std::vector<Point> points;
+
+  bool is_ping_pong() const { return is_latency && !is_dma && !points.front().channel.fetches(); }
+};
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,82 @@
+#include "sim/workload/test_run.h"
+
+#include <memory>
+
+#include "sim/measure/window.h"
+#include "sim/workload/ping_pong.h"
+#include "sim/workload/stream.h"
+
+namespace pvrdma::sim {
+namespace {
+
+/// The two processes of one size of a test.
+class Session {
+ public:
+  Session(const TestPlan& plan, const TestPlan::Point& point, Testbed& testbed)
+      : plan_(plan),
+        point_(point),
+        testbed_(testbed),
+        tally_(plan.name, testbed.runner().hooks().request),
+        client_(testbed.system().host(point.channel.src).machine(), core_name(plan.name)),
+        server_(testbed.system().host(point.channel.dst).machine(), core_name(plan.name)) {
+    const Channel& channel = point.channel;
+    if (plan.is_ping_pong()) {
+      add(std::make_unique<PingPong>(testbed, channel, tally_, client_, server_));
+      return;
+    }
+    const Demand demand(channel, testbed.seed());
+    add(std::make_unique<Stream>(testbed, channel, demand, tally_, client_, server_));
+    if (plan.bidirectional) {
+      add(std::make_unique<Stream>(testbed, channel.reversed(), demand, tally_, server_, client_));
+    }
+  }
+
+  Result measure() {
+    testbed_.pause();
+    Window window(testbed_.system().monitor());
+    if (point_.warmup == 0 || run({.warmup = point_.warmup, .count = 0})) {
+      window.open();
+      run(point_.round);
+    }
+    window.close();
+
+    Result result = plan_.blank_result(point_);
+    tally_.report(result, point_.round.planned() * jobs_.size(), !plan_.is_latency);
+    window.report(result, tally_.duration());
+    window.report_pcie(result, tally_.issued * (plan_.is_ping_pong() ? 2 : 1));
+    return result;
+  }
+
+ private:
+  void add(std::unique_ptr<Job> job) { jobs_.push_back(owned_.emplace_back(std::move(job)).get()); }
+
+  bool run(const Round& round) {
+    for (Job* job : jobs_) job->begin(round);
+    if (!testbed_.runner().run(jobs_)) return false;
+    testbed_.pause();
+    return true;
+  }
+
+  const TestPlan& plan_;
+  const TestPlan::Point& point_;
+  Testbed& testbed_;
+  Tally tally_;
+  Cpu client_;
+  Cpu server_;
+  std::vector<std::unique_ptr<Job>> owned_;
+  std::vector<Job*> jobs_;
+};
+
+}  // namespace
+
+void run_test(const TestPlan& plan, Testbed& testbed, std::vector<Result>& results,
+              const std::function<void()>& at_end) {
+  for (const TestPlan::Point& point : plan.points) {
+    testbed.runner().set_position(results.size(), plan.points.size());
+    Session session(plan, point, testbed);
+    results.push_back(session.measure());
+    if (testbed.system().monitor().failure() || &point == &plan.points.back()) return at_end();
+  }
+}
+
+}  // namespace pvrdma::sim

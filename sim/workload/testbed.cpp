@@ -1,0 +1,79 @@
+#include "sim/workload/testbed.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace pvrdma::sim {
+namespace {
+
+constexpr std::size_t kLongestExplanation = 4000;
+
+/// A generous bound on one exchange between an idle host and its adapter.
+Time local_round_trip(const NodeParams& node) {
+  const HostParams& host = node.host;
+  const AdapterParams& adapter = node.adapter;
+  return 2 * host.pcie.latency + host.memory.latency + host.memory.write_latency +
+         (host.memory.iommu ? host.memory.iotlb_miss : 0) + host.cpu.vm_exit +
+         adapter.dma.read_latency + adapter.dma.request_interval +
+         (adapter.slice.latency_cycles + 4) * (kSecond / adapter.slice.clock);
+}
+
+Time patience_for(const NodeParams& node, const SystemParams& params, std::uint32_t nodes) {
+  const QpParams& qp = node.adapter.qp;
+  const ByteClock pcie(node.host.pcie.tlp_rate());
+  const ByteClock wire(static_cast<double>(node.link.rate));
+  const std::uint64_t hops = params.switches.hops;
+  const Time network = (hops + 1) * node.link.delay + hops * params.switches.latency +
+                       node.link.reorder_delay + qp.tx_latency + qp.rx_latency +
+                       wire(qp.send_engines * qp.tx_buffer + hops * nodes * params.switches.buffer);
+  const Time host = 1000 * local_round_trip(node) + pcie(qp.rx_buffer) +
+                    node.adapter.slice.moderation_time + node.host.cpu.interrupt_latency +
+                    node.host.cpu.wakeup;
+  return 2 * (network + host);
+}
+
+/// Eight tries, each of 4.096 us doubled `timeout` times.
+Time time_to_give_up(const Channel& channel) {
+  return 8 * (4096 * kNanosecond << std::max(channel.qp_timeout, kDefaultQpTimeout));
+}
+
+}  // namespace
+
+Testbed::Testbed(System& system, Runner& runner, std::uint64_t seed,
+                 std::span<const Channel> channels)
+    : system_(system), runner_(runner), seed_(seed), tracker_(system.monitor()) {
+  const SystemParams& params = system.params();
+  for (std::uint32_t index = 0; index < system.nodes(); ++index) {
+    const NodeParams& node = params.node(index);
+    patience_ = std::max(patience_, patience_for(node, params, system.nodes()));
+    pause_ = std::max(pause_, 8 * local_round_trip(node));
+  }
+  Time stall_limit = 2 * patience_;
+  for (const Channel& channel : channels) {
+    stall_limit = std::max(stall_limit, 2 * time_to_give_up(channel));
+  }
+  runner.watch_for_stalls(params.stall_limit != 0 ? params.stall_limit : stall_limit,
+                          [this] { return describe_devices(); });
+}
+
+ProtectionDomain& Testbed::domain(std::uint32_t node) {
+  return processes_.try_emplace(node, system_.host(node).driver()).first->second.domain;
+}
+
+void Testbed::pause() const { run_for(pause_ + kMicrosecond - (now() + pause_) % kMicrosecond); }
+
+std::string Testbed::describe_devices() const {
+  std::string text;
+  for (std::uint32_t node = 0; node < system_.nodes(); ++node) {
+    const std::string waiting = system_.adapter(node).dump_waiting();
+    if (!trimmed(waiting).empty())
+      text += fmt::format("\n{}:\n{}", node_name(node), trimmed(waiting));
+    if (text.size() > kLongestExplanation) {
+      return text.substr(0, text.rfind('\n', kLongestExplanation)) + "\n(--dump shows the rest)";
+    }
+  }
+  return text;
+}
+
+}  // namespace pvrdma::sim

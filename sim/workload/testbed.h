@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+
+#include "sim/measure/path_tracker.h"
+#include "sim/system/system.h"
+#include "sim/workload/channel.h"
+#include "sim/workload/runner.h"
+
+namespace pvrdma::sim {
+
+/// What the jobs of one simulation share.
+class Testbed {
+ public:
+  Testbed(System& system, Runner& runner, std::uint64_t seed, std::span<const Channel> channels);
+
+  System& system() const { return system_; }
+  Runner& runner() const { return runner_; }
+  PathTracker& tracker() { return tracker_; }
+  std::uint64_t seed() const { return seed_; }
+  /// That of the one process on a node, opened on first use.
+  ProtectionDomain& domain(std::uint32_t node);
+
+  /// Far longer than a wake-up can be on its way, or than the gap between two datagrams that
+  /// arrive.
+  Time patience() const { return patience_; }
+  /// Lets the last writes and doorbells land, and moves on to a round microsecond.
+  void pause() const;
+
+ private:
+  struct Process {
+    explicit Process(Driver& driver) : context(driver) {}
+    Context context;
+    ProtectionDomain domain{context};
+  };
+
+  std::string describe_devices() const;
+
+  System& system_;
+  Runner& runner_;
+  std::uint64_t seed_;
+  PathTracker tracker_;
+  std::map<std::uint32_t, Process> processes_;
+  Time patience_ = 0;
+  Time pause_ = 0;
+};
+
+}  // namespace pvrdma::sim
