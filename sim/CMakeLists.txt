@@ -1,11 +1,6 @@
 function(pvrdma_add_sim_library target)
   add_library(${target} STATIC)
   pvrdma_add_folders(${target} ${ARGN})
-  get_target_property(sources ${target} SOURCES)
-  if(NOT sources)
-    file(CONFIGURE OUTPUT ${target}_empty.cpp CONTENT "")
-    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}_empty.cpp)
-  endif()
 endfunction()
 
 # Hosts, fabric and workloads: what an embedder links.
@@ -41,7 +36,6 @@ add_executable(pvrdma-sim)
 pvrdma_add_folders(pvrdma-sim sim/cli)
 target_link_libraries(pvrdma-sim PRIVATE pvrdma_study pvrdma_guest CLI11::CLI11
                       $<TARGET_NAME_IF_EXISTS:pvrdma_verify>)
-target_link_options(pvrdma_study INTERFACE -Wl,--unresolved-symbols=ignore-all)
 
 # Nothing here is hot, and optimising the parsers' templates is most of their build time.
 target_compile_options(pvrdma_report PRIVATE -Og)

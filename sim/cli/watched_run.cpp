@@ -48,6 +48,7 @@ Outcome simulate_and_record(const Config& config, Outputs& outputs, const Record
   std::optional<Timeline> timeline;
   if (recordings.timeline != nullptr) {
     timeline.emplace(recordings.timeline->temp_path());
+    hooks.request = std::bind_front(&Timeline::add, &*timeline);
   }
 
   Outcome outcome = simulate_until_interrupted(config, hooks);
