@@ -1,6 +1,11 @@
 function(pvrdma_add_sim_library target)
   add_library(${target} STATIC)
   pvrdma_add_folders(${target} ${ARGN})
+  get_target_property(sources ${target} SOURCES)
+  if(NOT sources)
+    file(CONFIGURE OUTPUT ${target}_empty.cpp CONTENT "")
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}_empty.cpp)
+  endif()
 endfunction()
 
 # Hosts, fabric and workloads: what an embedder links.
