@@ -280,7 +280,9 @@ module pvrdma_cq_unit #(
 
   assign purpose = blocks ? pvrdma_slice_pkg::ReadFull :
       rereads ? pvrdma_slice_pkg::ReadArm : pvrdma_slice_pkg::ReadRefresh;
-  assign behind_stall = {|stalled[4:0], |stalled[3:0], |stalled[2:0], |stalled[1:0], stalled[0], 1'b0};
+  assign behind_stall = {
+    |stalled[4:0], |stalled[3:0], |stalled[2:0], |stalled[1:0], stalled[0], 1'b0
+  };
   assign valid_o = held_q & ~behind_stall;
   assign held_d = {
     controls && !arms,

@@ -89,7 +89,8 @@ module pvrdma_doorbell_unit #(
   logic outputs_free, work_free, issuing, committing;
 
   assign work_free = !work_valid_o || work_ready_i;
-  assign outputs_free = (!reject_valid_o || reject_ready_i) && (!control_valid_o || control_ready_i);
+  assign outputs_free = (!reject_valid_o || reject_ready_i) &&
+      (!control_valid_o || control_ready_i);
   assign committing = step_q != pvrdma_slice_pkg::DoorbellNone && outputs_free;
   assign issuing = step_q == pvrdma_slice_pkg::DoorbellNone || outputs_free;
 

@@ -1,5 +1,6 @@
 // Included in pvrdma_cq_unit. It follows one CQ, chosen by the solver, and a driver that reads that
-// CQ's ring. Named assertions are the claims; the others are the invariants that make them inductive.
+// CQ's ring. Named assertions are the claims; the others are the invariants that make them
+// inductive.
 `include "formal/prelude.svh"
 
 localparam int FSlots = 1 << MaxCqLog2;
@@ -125,7 +126,8 @@ always_comb
 
     assert (f_entry.size_log2 <= MaxCqLog2 && f_slot_consistent == {FSlots{1'b1}});
     assert (((f_entry.producer | f_entry.consumer | f_written | f_read) & ~f_mask) == '0);
-    assert (f_to_read <= f_to_written && f_to_written <= f_to_producer && f_to_producer <= f_size);
+    assert (f_to_read <= f_to_written && f_to_written <= f_to_producer);
+    ring_never_overfills : assert (f_to_producer <= f_size);
     assert (f_to_written + f_cqe_held == f_to_producer);
     if (!f_entry.present) assert (f_to_producer == '0);
     if (f_entry.urgent) assert (f_to_urgent < f_to_producer);

@@ -71,7 +71,8 @@ for (genvar q = 0; q < NumQueues; q++) begin : f_queue
   assign staged = dequeued && request_q.ring == Kind && f_handle == Handle;
   assign offered = work_valid_o && work_kind_o == Kind && work_handle_o == Handle;
   for (genvar s = 0; s < NumQueues; s++) begin : f_each_slot
-    assign f_slot_holds[q*NumQueues+s] = f_slots[s*FQueueW+:FQueueW] == {2'(Kind), HandleW'(Handle)};
+    assign f_slot_holds[q*NumQueues+s] =
+        f_slots[s*FQueueW+:FQueueW] == {2'(Kind), HandleW'(Handle)};
   end
   assign places = {staged, f_used & f_slot_holds[q*NumQueues+:NumQueues]};
 
@@ -122,7 +123,9 @@ always_ff @(posedge clk_i) begin
     end
     if ($past(reject_valid_o && !reject_ready_i)) begin
       reject_holds :
-      assert ($stable({reject_valid_o, reject_page_o, reject_word_o, reject_data_o, reject_reason_o}));
+      assert ($stable(
+          {reject_valid_o, reject_page_o, reject_word_o, reject_data_o, reject_reason_o}
+      ));
     end
     if ($past(control_valid_o && !control_ready_i)) begin
       control_holds :

@@ -15,7 +15,8 @@ enter_copy_of_rtl() {
   trap 'rm -rf "$workspace"' EXIT
   shopt -s nullglob
   cp "$rtl"/*.{sv,svh,v,vh} "$workspace"
-  if [[ -d $rtl/formal ]]; then cp -r "$rtl/formal" "$workspace"; else cp -r "$ours/formal" "$workspace"; fi
+  cp -r "$ours/formal" "$workspace"
+  if [[ -d $rtl/formal ]]; then cp -r "$rtl/formal" "$workspace"; fi
   cd "$workspace" || exit 1
   sources=(*_pkg.sv)
   for file in *.sv *.v; do

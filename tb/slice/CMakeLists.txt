@@ -37,8 +37,11 @@ pvrdma_add_program(wrong wrong_large)
 # A correct slice with a register in front of each input.
 pvrdma_edit_rtl(deeper
   "\\.((uar|setup|completion|reply)_[a-z0-9_]+)_([io])," ".\\1_\\3(\\1_staged),"
-  "assign idle_o = (doorbell_idle)" "`include \"input_stages.svh\"\n  assign idle_o = stages_idle && \\1")
+  "assign idle_o = (doorbell_idle)"
+  "`include \"input_stages.svh\"\n  assign idle_o = stages_idle && \\1")
 configure_file(input_stages.svh deeper/input_stages.svh COPYONLY)
-pvrdma_add_rtl(deeper_large NAME large DIR ${CMAKE_CURRENT_BINARY_DIR}/deeper SIZES ${PVRDMA_LARGE_SIZES})
-pvrdma_add_rtl(deeper_small NAME small DIR ${CMAKE_CURRENT_BINARY_DIR}/deeper SIZES ${PVRDMA_SMALL_SIZES})
+pvrdma_add_rtl(deeper_large NAME large DIR ${CMAKE_CURRENT_BINARY_DIR}/deeper
+               SIZES ${PVRDMA_LARGE_SIZES})
+pvrdma_add_rtl(deeper_small NAME small DIR ${CMAKE_CURRENT_BINARY_DIR}/deeper
+               SIZES ${PVRDMA_SMALL_SIZES})
 pvrdma_add_program(deeper deeper_large deeper_small)

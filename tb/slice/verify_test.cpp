@@ -137,6 +137,7 @@ INSTANTIATE_TEST_SUITE_P(
                    "s/committing && gives_work) begin/committing) begin/"},
         PlantedBug{"doorbell_idle_changes_nothing", "doorbell_unit",
                    "s/idle_o = !loads &&/idle_o =/"},
+        PlantedBug{"cqes_fill_the_ring_in_order", "cq_unit", "s/entry.producer & ~size/0/"},
         PlantedBug{"cqe_precedes_its_index", "cq_unit", "s/, stalled.0., 1'b0/, 2'b0/"},
         PlantedBug{"one_notification_per_arm", "cq_unit", "s/^    notifies,/notifies || places,/"},
         PlantedBug{"no_wake_up_is_lost", "cq_unit", "s/rereads = arms && owes/rereads = 0/"}),
