@@ -11,15 +11,17 @@ Json effect_of(const Json& explanation, const std::string& key) {
   return {};
 }
 
-TEST(Explain, RanksALongCableFirstAndByWhatArithmeticSays) {
+TEST(Explain, RanksALongCableByWhatArithmeticSays) {
   const Json json = json_of("explain read_lat -s 64 -n 5 --set link.delay=10us");
   const double figure = json["figure"];
-  const Json& first = json["effects"][0];
-  EXPECT_EQ(first["key"], "link.delay");
-  EXPECT_EQ(first["within_spread"], false);
-  EXPECT_EQ(first["changes"][0]["value"], "5us");
-  EXPECT_NEAR(first["changes"][0]["figure"], figure - 2 * 5000, 5);
-  EXPECT_NEAR(first["changes"][1]["figure"], figure + 2 * 10000, 5);
+  // A switch adds a cable and its own delay, so it alone matters more.
+  EXPECT_EQ(json["effects"][0]["key"], "switch.hops");
+  const Json& cable = json["effects"][1];
+  ASSERT_EQ(cable["key"], "link.delay");
+  EXPECT_EQ(cable["within_spread"], false);
+  EXPECT_EQ(cable["changes"][0]["value"], "5us");
+  EXPECT_NEAR(cable["changes"][0]["figure"], figure - 2 * 5000, 5);
+  EXPECT_NEAR(cable["changes"][1]["figure"], figure + 2 * 10000, 5);
   EXPECT_LT(effect_of(json, "option.wqe_push")["changes"][0]["figure"], figure);
   EXPECT_EQ(effect_of(json, "host.wakeup")["changes"][0]["figure"], figure);
 }

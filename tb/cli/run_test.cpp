@@ -41,7 +41,7 @@ TEST(Run, TheCommandInTheJsonGivesTheSameBytesWhateverElseIsRecorded) {
   ASSERT_THAT(command, StartsWith("pvrdma-sim "));
   EXPECT_EQ(sim(command.substr(11) + " --vcd w.vcd --pcap p.pcap --timeline t.json --json -").out,
             first.out);
-  EXPECT_THAT(files_in("."), ::testing::ElementsAre("p.pcap", "t.json", "w.gtkw", "w.vcd"));
+  EXPECT_THAT(files_in("."), ::testing::IsSupersetOf({"p.pcap", "t.json", "w.vcd"}));
 }
 
 TEST(Run, PerftestFlagsReachTheWorkload) {

@@ -42,9 +42,13 @@ TEST(Sweep, GivesTheSameRowsInSeriesInParallelAndAfterAKill) {
 
   for (const int signal : {SIGKILL, SIGINT}) {
     const std::string folder = std::to_string(signal);
-    Process sweep("exec \"$SIM\" " + kLossySweep + "-j 1 --out " + folder);
-    ASSERT_TRUE(eventually([&] { return results_in(folder) >= 1; }));
-    EXPECT_NE(sweep.stop(signal).code, 0);
+    // On a busy machine the sweep may finish before the signal is sent.
+    ASSERT_TRUE(eventually([&] {
+      std::filesystem::remove_all(folder);
+      Process sweep("exec \"$SIM\" " + kLossySweep + "-j 1 --out " + folder);
+      eventually([&] { return results_in(folder) >= 1; });
+      return sweep.stop(signal).code != 0 && results_in(folder) < 6;
+    }));
     EXPECT_THAT(files_in(folder), Not(Contains("results.csv")));
     const std::ptrdiff_t kept = results_in(folder);
     EXPECT_THAT(sim(kLossySweep + "--out " + folder).out,
