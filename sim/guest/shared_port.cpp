@@ -1,0 +1,125 @@
+#include "sim/guest/shared_port.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/roce/wire_format.h"
+
+namespace pvrdma::sim {
+namespace {
+
+constexpr std::size_t kLengthPrefix = sizeof(std::uint32_t);
+constexpr std::size_t kLongestNetdevFrame = 1 << 17;
+constexpr std::size_t kMostQueuedFrames = 64;
+constexpr std::size_t kMostUnreadBytes = 1 << 22;
+
+}  // namespace
+
+bool is_roce(std::span<const std::uint8_t> frame) {
+  if (frame.size() < roce::kEthernetHeaderSize) return false;
+  const auto type = roce::read_big<std::uint16_t>(&frame[12]);
+  if (type != roce::kEtherTypeIpv4 && type != roce::kEtherTypeIpv6) {
+    return type == roce::kEtherTypeRoceV1;
+  }
+  const bool ipv4 = type == roce::kEtherTypeIpv4;
+  const auto ip = frame.subspan(roce::kEthernetHeaderSize);
+  const std::size_t udp = ipv4 ? roce::kIpv4Size : roce::kGrhSize;
+  if (ip.size() < udp + roce::kUdpSize || ip[ipv4 ? 9 : 6] != roce::kProtocolUdp) return false;
+  // Behind options, or in a later fragment, the port is not where it is looked for.
+  if (ipv4 && (ip[0] != roce::kIpv4NoOptions || (ip[6] & 0x1F) != 0 || ip[7] != 0)) return false;
+  return roce::read_big<std::uint16_t>(&ip[udp + 2]) == roce::kUdpPort;
+}
+
+SharedPort::SharedPort(const sc_core::sc_module_name& name, const Scope& scope, Descriptor netdev,
+                       Adapter* adapter)
+    : sc_module(name), netdev_(std::move(netdev)), dropped_(scope.counter("ethernet.rx_dropped")) {
+  to_fabric.register_nb_transport_bw(this, &SharedPort::on_port_free);
+  from_fabric.register_nb_transport_fw(this, &SharedPort::on_fabric_frame);
+  if (adapter == nullptr) return;
+  to_adapter_.emplace("to_adapter").register_nb_transport_bw(this, &SharedPort::on_adapter_ready);
+  from_adapter_.emplace("from_adapter").register_nb_transport_fw(this, &SharedPort::on_adapter_frame);
+  to_adapter_->bind(adapter->ethernet_in);
+  adapter->ethernet_out.bind(*from_adapter_);
+}
+
+void SharedPort::watch(Poller& poller) {
+  std::function<void()> on_input;
+  if (outgoing_.size() < kMostQueuedFrames) on_input = [this] { read_netdev(); };
+  netdev_.watch(poller, on_input);
+}
+
+void SharedPort::read_netdev() {
+  while (netdev_.input().size() >= kLengthPrefix) {
+    const std::size_t size = roce::read_big<std::uint32_t>(netdev_.input().data());
+    if (size > kLongestNetdevFrame) {
+      throw std::runtime_error("QEMU's netdev sent a frame of " + std::to_string(size) + " bytes");
+    }
+    if (netdev_.input().size() < kLengthPrefix + size) return;
+    queue({Frame::copy_of(netdev_.input().subspan(kLengthPrefix, size)), now()});
+    netdev_.take(kLengthPrefix + size);
+  }
+}
+
+tlm::tlm_sync_enum SharedPort::on_adapter_frame(tlm::tlm_generic_payload& payload,
+                                                tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+  if (phase != tlm::BEGIN_REQ) return tlm::TLM_COMPLETED;
+  queue({Frame::adopt(payload), instant_of(delay), &payload});
+  return tlm::TLM_ACCEPTED;
+}
+
+void SharedPort::queue(Outgoing outgoing) {
+  outgoing_.push(std::move(outgoing));
+  alarm_.ring_by(free_at_);
+}
+
+void SharedPort::send_next() {
+  if (outgoing_.empty() || free_at_ > now()) return;
+  free_at_ = kNever;
+  const FrameRef frame = outgoing_.front().frame;
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  sc_core::sc_time delay = delay_until(outgoing_.front().ready);
+  if (to_fabric->nb_transport_fw(*frame, phase, delay) != tlm::TLM_ACCEPTED) {
+    on_port_free(*frame, phase, delay);
+  }
+}
+
+tlm::tlm_sync_enum SharedPort::on_port_free(tlm::tlm_generic_payload& /*payload*/,
+                                            tlm::tlm_phase& /*phase*/, sc_core::sc_time& delay) {
+  const Outgoing sent = outgoing_.pop();
+  free_at_ = instant_of(delay);
+  if (!outgoing_.empty()) alarm_.ring_by(free_at_);
+  if (sent.adapters != nullptr) {
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    sent.adapters->set_response_status(tlm::TLM_OK_RESPONSE);
+    (*from_adapter_)->nb_transport_bw(*sent.adapters, phase, delay);
+  }
+  return tlm::TLM_COMPLETED;
+}
+
+tlm::tlm_sync_enum SharedPort::on_fabric_frame(tlm::tlm_generic_payload& payload,
+                                               tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+  const std::span<const std::uint8_t> frame(payload.get_data_ptr(), payload.get_data_length());
+  if (to_adapter_ && is_roce(frame)) return (*to_adapter_)->nb_transport_fw(payload, phase, delay);
+  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  // A guest that does not keep up must not pause the adapter's traffic with its own.
+  if (netdev_.unsent() > kMostUnreadBytes) {
+    ++dropped_;
+    return tlm::TLM_COMPLETED;
+  }
+  std::vector<std::uint8_t> message(kLengthPrefix + frame.size());
+  roce::write_big(message.data(), static_cast<std::uint32_t>(frame.size()));
+  std::ranges::copy(frame, message.begin() + kLengthPrefix);
+  netdev_.send(message);
+  return tlm::TLM_COMPLETED;
+}
+
+tlm::tlm_sync_enum SharedPort::on_adapter_ready(tlm::tlm_generic_payload& payload,
+                                                tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+  return from_fabric->nb_transport_bw(payload, phase, delay);
+}
+
+}  // namespace pvrdma::sim
