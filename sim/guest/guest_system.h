@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/core/monitor.h"
+#include "model/slice/slice.h"
+#include "sim/guest/descriptor.h"
+#include "sim/guest/device_server.h"
+#include "sim/system/system_params.h"
+
+namespace pvrdma::sim {
+
+class Fabric;
+
+/// The model's ends of the sockets to the guests' QEMUs and to their launcher.
+struct ModelSockets {
+  struct Guest {
+    Descriptor netdev;
+    Descriptor device;  ///< For vfio-user a listener. None for a guest without an adapter.
+    Descriptor qtest;
+  };
+  DeviceProtocol protocol = DeviceProtocol::proxy;
+  std::vector<Guest> guests;
+  Descriptor launcher;  ///< The model sends a line when it is ready, and gets one to stop.
+};
+
+/// The adapters and the fabric, with a guest in the place of each modelled host.
+class GuestSystem {
+ public:
+  GuestSystem(ModelSockets sockets, const SystemParams& params, const SliceFactory& make_slice,
+              std::uint64_t seed, Monitor& monitor);
+  ~GuestSystem();
+
+  /// Serves the guests until the launcher says stop or the monitor has a failure.
+  void run(std::uint64_t slowdown);
+  /// The QPs of every adapter.
+  std::string dump() const;
+
+ private:
+  struct Node;
+
+  Monitor& monitor_;
+  DeviceProtocol protocol_;
+  Descriptor launcher_;
+  std::unique_ptr<Fabric> fabric_;
+  std::vector<std::unique_ptr<Node>> nodes_;
+};
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,186 @@
+#include "sim/guest/launcher.h"
+
+#include <fmt/format.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <stdexcept>
+#include <utility>
+
+#include "sim/guest/guest.h"
+#include "sim/guest/image.h"
+
+namespace pvrdma::sim {
+namespace {
+
+using WallClock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr auto kLongestBoot = 600s;
+/// A peer of a command that failed may wait for it for ever.
+constexpr auto kGraceAfterFailure = 15s;
+
+class ScratchFolder {
+ public:
+  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "pvrdma-sim.XXXXXX") {
+    checked(mkdtemp(path_.data()) == nullptr ? -1 : 0, "create '" + path_ + "'");
+  }
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  std::filesystem::path path() const { return std::filesystem::absolute(path_); }
+
+ private:
+  std::string path_;
+};
+
+/// Turns signals into input. They stay blocked, so that the outputs are completed whatever comes.
+Descriptor catch_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGCHLD}) sigaddset(&signals, signal);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  return Descriptor(checked(signalfd(-1, &signals, SFD_CLOEXEC), "catch signals"));
+}
+
+class Launcher {
+ public:
+  explicit Launcher(const GuestOptions& options)
+      : options_(options), image_(prepare_image(options)), qemu_(Qemu::find(options.qemu)) {
+    for (std::uint32_t index = 0; index < options.guests; ++index) {
+      guests_.emplace_back(options, index, scratch_.path() / std::to_string(index));
+    }
+  }
+
+  int run(const GuestModel& model) {
+    start_model(model);
+    std::string trouble;
+    try {
+      supervise();
+    } catch (const std::runtime_error& error) {
+      trouble = error.what();
+    }
+    for (Guest& guest : guests_) guest.halt();
+    to_model_.send("stop\n");
+    model_->wait();
+    if (!booted_ && model_->exit_code() == 2) return 2;
+
+    if (trouble.empty() && model_->exit_code() != 0) trouble = "the model " + model_->fate();
+    if (!trouble.empty()) report(trouble);
+    return first_failure_.value_or(trouble.empty() ? EXIT_SUCCESS : EXIT_FAILURE);
+  }
+
+ private:
+  using State = Guest::State;
+
+  void start_model(const GuestModel& model) {
+    auto ends = socket_pair();
+    to_model_ = Connection(std::move(ends.first));
+    ModelSockets sockets{.protocol = qemu_.protocol, .launcher = std::move(ends.second)};
+    for (Guest& guest : guests_) sockets.guests.push_back(guest.connect_model(qemu_.protocol));
+    model_.emplace([&] { return model(std::move(sockets)); });
+  }
+
+  void supervise() {
+    Poller poller;
+    while (!std::ranges::all_of(guests_, &Guest::has_delivered_output)) {
+      poller.watch(signals_.get(), POLLIN, [this] { read_signal(); });
+      to_model_.watch(poller, [this] { boot_once_model_is_ready(); });
+      for (Guest& guest : guests_) guest.watch(poller);
+      poller.wait(100ms);
+      poller.dispatch();
+      check_health();
+      coordinate();
+    }
+  }
+
+  void read_signal() const {
+    signalfd_siginfo info{};
+    if (read(signals_.get(), &info, sizeof info) <= 0 || info.ssi_signo == SIGCHLD) return;
+    const int signal = static_cast<int>(info.ssi_signo);
+    throw std::runtime_error(fmt::format("stopped by signal {} ({})", signal, strsignal(signal)));
+  }
+
+  void boot_once_model_is_ready() {
+    if (!to_model_.take_line()) return;
+    booted_ = true;
+    for (Guest& guest : guests_) guest.boot(qemu_, image_);
+  }
+
+  void check_health() {
+    if (model_->has_ended()) throw std::runtime_error("the model " + model_->fate());
+    for (Guest& guest : guests_) {
+      if (const auto death = guest.death()) throw std::runtime_error(*death);
+    }
+    const auto now = WallClock::now();
+    if (options_.timeout && now > started_ + *options_.timeout) {
+      const std::chrono::duration<double> limit = *options_.timeout;
+      throw std::runtime_error(fmt::format("timed out after {} s", limit.count()));
+    }
+    if (now > started_ + kLongestBoot && any_in(State::booting)) {
+      throw std::runtime_error(fmt::format("a guest did not boot in {} s", kLongestBoot.count()));
+    }
+    if (first_failure_ && now > failed_at_ + kGraceAfterFailure && any_in(State::running)) {
+      throw std::runtime_error(fmt::format("a command exited with code {}, and another guest's was "
+                                           "still running {} s later",
+                                           *first_failure_, kGraceAfterFailure.count()));
+    }
+  }
+
+  void coordinate() {
+    const bool one_ended = any_in(State::exited);
+    const bool all_came = std::ranges::all_of(guests_, &Guest::is_at_barrier);
+    const bool in_step = all_in(State::ready) || all_in(State::exited);
+    for (Guest& guest : guests_) {
+      if (guest.state() == State::exited && guest.exit_code() != 0 && !first_failure_) {
+        first_failure_ = guest.exit_code();
+        failed_at_ = WallClock::now();
+      }
+      if (guest.is_at_barrier() && (all_came || one_ended)) guest.leave_barrier(all_came);
+      if (in_step) guest.advance();
+    }
+  }
+
+  bool any_in(State state) const { return std::ranges::count(guests_, state, &Guest::state) > 0; }
+  bool all_in(State state) const {
+    return std::ranges::count(guests_, state, &Guest::state) == std::ssize(guests_);
+  }
+
+  void report(const std::string& trouble) const {
+    if (booted_) {
+      for (const Guest& guest : guests_) fmt::print(stderr, "pvrdma-sim: {}", guest.end_of_log());
+    }
+    fmt::print(stderr, "pvrdma-sim: {}\n", trouble);
+  }
+
+  const GuestOptions& options_;
+  std::filesystem::path image_;
+  Qemu qemu_;
+  Descriptor signals_ = catch_signals();
+  ScratchFolder scratch_;
+  std::deque<Guest> guests_;
+  Connection to_model_;
+  std::optional<Child> model_;
+  bool booted_ = false;
+  WallClock::time_point started_ = WallClock::now();
+  std::optional<int> first_failure_;
+  WallClock::time_point failed_at_;
+};
+
+}  // namespace
+
+int run_guests(const GuestOptions& options, const GuestModel& model) {
+  return Launcher(options).run(model);
+}
+
+}  // namespace pvrdma::sim

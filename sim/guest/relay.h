@@ -1,0 +1,56 @@
+#pragma once
+
+#include <termios.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "sim/guest/connection.h"
+#include "sim/guest/poller.h"
+
+namespace pvrdma::sim {
+
+/// Passes one of a guest's output streams on.
+class OutputRelay {
+ public:
+  /// With a prefix it passes whole lines, so that those of two guests do not mix.
+  OutputRelay(Descriptor socket, int to, std::string prefix);
+
+  void watch(Poller& poller);
+  std::uint64_t received() const { return passed_ + from_.input().size(); }
+  /// Passes on a last line that has no end.
+  void finish();
+
+ private:
+  void pass_on();
+  void write(const std::string& text) const;
+
+  Connection from_;
+  int to_;
+  std::string prefix_;
+  std::uint64_t passed_ = 0;
+};
+
+/// Passes standard input to a guest. A guest's terminal also gets each key as it is typed, Ctrl-C
+/// included, and answers on standard output.
+class InputRelay {
+ public:
+  InputRelay(Descriptor socket, bool is_terminal);
+  ~InputRelay();
+  InputRelay(const InputRelay&) = delete;
+  InputRelay& operator=(const InputRelay&) = delete;
+
+  /// Input is left alone until the first call.
+  void watch(Poller& poller);
+
+ private:
+  void read_input();
+
+  Connection to_;
+  bool is_terminal_;
+  bool at_end_ = false;
+  std::optional<termios> saved_mode_;
+};
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "sim/guest/guest_options.h"
+
+namespace pvrdma::sim {
+
+/// One word to a POSIX shell, whatever is in it.
+std::string shell_quoted(std::string_view text);
+
+/// Whether the guest's command is a shell on the user's terminal.
+bool has_terminal(const GuestOptions& options, std::uint32_t guest);
+
+/// Fills the folder that a guest reads while it boots: the scripts, and what to run.
+void write_share(const std::filesystem::path& folder, const GuestOptions& options,
+                 std::uint32_t guest);
+
+}  // namespace pvrdma::sim
