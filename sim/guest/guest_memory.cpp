@@ -12,7 +12,8 @@ namespace {
 /// A ring index is moved in one access, so that the guest and the adapter never see half of one.
 std::uint32_t* as_index(std::uint8_t* bytes, std::size_t size) {
   const bool aligned = reinterpret_cast<std::uintptr_t>(bytes) % sizeof(std::uint32_t) == 0;
-  return aligned && size == sizeof(std::uint32_t) ? reinterpret_cast<std::uint32_t*>(bytes) : nullptr;
+  return aligned && size == sizeof(std::uint32_t) ? reinterpret_cast<std::uint32_t*>(bytes)
+                                                  : nullptr;
 }
 
 }  // namespace

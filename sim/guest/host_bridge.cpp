@@ -52,7 +52,8 @@ std::uint64_t HostBridge::access(tlm::tlm_command command, Space space, std::uin
   answered_ = socket->nb_transport_fw(payload_, phase, delay) == tlm::TLM_COMPLETED;
   while (!answered_) {
     if (!run_next_alarm()) {
-      throw std::runtime_error(fmt::format("the adapter never answered an access to {:#x}", address));
+      throw std::runtime_error(
+          fmt::format("the adapter never answered an access to {:#x}", address));
     }
   }
   payload_.set_data_ptr(nullptr);

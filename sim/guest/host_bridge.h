@@ -12,8 +12,8 @@
 
 namespace pvrdma::sim {
 
-/// Stands where the modelled host stands, on the adapter's sockets. Call it from outside the kernel,
-/// which it runs until an access is answered.
+/// Stands where the modelled host stands, on the adapter's sockets. Call it from outside the
+/// kernel, which it runs until an access is answered.
 class HostBridge : public sc_core::sc_module, public PciFunction {
  public:
   HostBridge(const sc_core::sc_module_name& name, Adapter& adapter);

@@ -45,7 +45,8 @@ void require_packages(const GuestOptions& options, bool to_prepare) {
 std::filesystem::path default_guest_cache() {
   for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", ".cache"}}) {
     const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return std::filesystem::path(value) / below / "pvrdma-sim";
+    if (value != nullptr && *value != '\0')
+      return std::filesystem::path(value) / below / "pvrdma-sim";
   }
   throw InputError("neither HOME nor XDG_CACHE_HOME is set: name a folder with --cache");
 }

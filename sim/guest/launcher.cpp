@@ -131,9 +131,10 @@ class Launcher {
       throw std::runtime_error(fmt::format("a guest did not boot in {} s", kLongestBoot.count()));
     }
     if (first_failure_ && now > failed_at_ + kGraceAfterFailure && any_in(State::running)) {
-      throw std::runtime_error(fmt::format("a command exited with code {}, and another guest's was "
-                                           "still running {} s later",
-                                           *first_failure_, kGraceAfterFailure.count()));
+      throw std::runtime_error(
+          fmt::format("a command exited with code {}, and another guest's was "
+                      "still running {} s later",
+                      *first_failure_, kGraceAfterFailure.count()));
     }
   }
 

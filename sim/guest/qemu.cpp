@@ -45,10 +45,12 @@ std::vector<std::string> command_for(const Qemu& qemu, const Machine& machine) {
   add("-kernel", machine.image / "kernel");
   add("-initrd", machine.image / "initramfs");
   // The kernel's checks of its clocks fail on a busy host.
-  add("-append", "console=ttyS0 panic=-1 mitigations=off no_timer_check tsc=reliable cryptomgr.notests");
+  add("-append",
+      "console=ttyS0 panic=-1 mitigations=off no_timer_check tsc=reliable cryptomgr.notests");
 
   for (const auto& [tag, path] : {std::pair{"host", "/"}, {"share", kShareFolder}}) {
-    add("-fsdev", fmt::format("local,id={},path={},security_model=none,readonly=on,multidevs=remap", tag, path));
+    add("-fsdev", fmt::format("local,id={},path={},security_model=none,readonly=on,multidevs=remap",
+                              tag, path));
     add("-device", fmt::format("virtio-9p-pci,fsdev={0},mount_tag={0}", tag));
   }
   add("-device", "virtio-serial-pci,max_ports=8");
@@ -65,8 +67,10 @@ std::vector<std::string> command_for(const Qemu& qemu, const Machine& machine) {
   if (!machine.has_adapter) return words;
   if (qemu.protocol == DeviceProtocol::vfio_user) {
     // The driver reads the results of some register writes at once.
-    add("-device", fmt::format(R"({{"driver":"vfio-user-pci","addr":"6.1","x-no-posted-writes":true,)"
-                               R"("socket":{{"type":"unix","path":"{}"}}}})", kVfioSocket));
+    add("-device",
+        fmt::format(R"({{"driver":"vfio-user-pci","addr":"6.1","x-no-posted-writes":true,)"
+                    R"("socket":{{"type":"unix","path":"{}"}}}})",
+                    kVfioSocket));
   } else {
     add_socket("qtest", machine.qtest);
     add("-qtest", "chardev:qtest");

@@ -41,7 +41,8 @@ SharedPort::SharedPort(const sc_core::sc_module_name& name, const Scope& scope, 
   from_fabric.register_nb_transport_fw(this, &SharedPort::on_fabric_frame);
   if (adapter == nullptr) return;
   to_adapter_.emplace("to_adapter").register_nb_transport_bw(this, &SharedPort::on_adapter_ready);
-  from_adapter_.emplace("from_adapter").register_nb_transport_fw(this, &SharedPort::on_adapter_frame);
+  from_adapter_.emplace("from_adapter")
+      .register_nb_transport_fw(this, &SharedPort::on_adapter_frame);
   to_adapter_->bind(adapter->ethernet_in);
   adapter->ethernet_out.bind(*from_adapter_);
 }

@@ -123,9 +123,9 @@ class VfioUserServer : public DeviceServer {
         return reply_with(body);
       }
       case Command::device_info:
-        return reply_with(abi::bytes_of(
-            DeviceInfo{sizeof(DeviceInfo), VFIO_DEVICE_FLAGS_RESET | VFIO_DEVICE_FLAGS_PCI,
-                       VfioFunction::kRegions, VFIO_PCI_NUM_IRQS}));
+        return reply_with(abi::bytes_of(DeviceInfo{sizeof(DeviceInfo),
+                                                   VFIO_DEVICE_FLAGS_RESET | VFIO_DEVICE_FLAGS_PCI,
+                                                   VfioFunction::kRegions, VFIO_PCI_NUM_IRQS}));
       case Command::region_info: return region_info(abi::load<vfio_region_info>(body).index);
       case Command::irq_info: return irq_info(abi::load<vfio_irq_info>(body).index);
       case Command::set_irqs: return set_irqs(abi::load<SetIrqs>(body), descriptors);
