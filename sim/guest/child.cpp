@@ -77,7 +77,7 @@ void become(const std::vector<std::string>& command) {
 std::string output_of(const std::vector<std::string>& command) {
   auto ends = socket_pair();
   const Child child([&]() -> int {
-    dup2(ends.second.get(), STDOUT_FILENO);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(ends.second.get(), stream);
     become(command);
   });
   ends.second = {};

@@ -39,7 +39,7 @@ class Child {
 /// For a child's body: becomes the program, with no signal blocked, or throws std::system_error.
 [[noreturn]] void become(const std::vector<std::string>& command);
 
-/// What a program prints on standard output.
+/// All that a program prints.
 std::string output_of(const std::vector<std::string>& command);
 
 /// Looks in PATH and in the administrator's folders, unless the name has a slash in it.

@@ -14,9 +14,8 @@ namespace pvrdma::sim {
 Qemu Qemu::find(const std::string& name) {
   const auto program = find_program(name);
   if (!program) throw InputError(fmt::format("--qemu: there is no program '{}'", name));
-  const std::string devices = output_of({*program, "-device", "help"});
-  const auto offers = [&devices](const char* device) {
-    return devices.find(fmt::format("\"{}\"", device)) != std::string::npos;
+  const auto offers = [&program](const std::string& device) {
+    return output_of({*program, "-device", device + ",help"}).starts_with(device + " options:");
   };
   if (offers("vfio-user-pci")) return {*program, DeviceProtocol::vfio_user};
   if (offers("x-pci-proxy-dev")) return {*program, DeviceProtocol::proxy};
