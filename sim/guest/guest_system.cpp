@@ -46,9 +46,7 @@ GuestSystem::GuestSystem(ModelSockets sockets, const SystemParams& params,
       node.bridge = std::make_unique<HostBridge>(name("bridge").c_str(), *node.adapter);
     }
     node.port = std::make_unique<SharedPort>(name("port").c_str(), scope,
-                                             std::move(node.sockets.netdev), node.adapter.get());
-    node.port->to_fabric.bind(fabric_->from_node(i));
-    fabric_->to_node(i).bind(node.port->from_fabric);
+                                             std::move(node.sockets.netdev), node.adapter.get(), *fabric_);
   }
 }
 

@@ -35,10 +35,12 @@ bool is_roce(std::span<const std::uint8_t> frame) {
 }
 
 SharedPort::SharedPort(const sc_core::sc_module_name& name, const Scope& scope, Descriptor netdev,
-                       Adapter* adapter)
+                       Adapter* adapter, Fabric& fabric)
     : sc_module(name), netdev_(std::move(netdev)), dropped_(scope.counter("ethernet.rx_dropped")) {
-  to_fabric.register_nb_transport_bw(this, &SharedPort::on_port_free);
-  from_fabric.register_nb_transport_fw(this, &SharedPort::on_fabric_frame);
+  to_fabric_.register_nb_transport_bw(this, &SharedPort::on_port_free);
+  from_fabric_.register_nb_transport_fw(this, &SharedPort::on_fabric_frame);
+  to_fabric_.bind(fabric.from_node(scope.node()));
+  fabric.to_node(scope.node()).bind(from_fabric_);
   if (adapter == nullptr) return;
   to_adapter_.emplace("to_adapter").register_nb_transport_bw(this, &SharedPort::on_adapter_ready);
   from_adapter_.emplace("from_adapter")
@@ -83,7 +85,7 @@ void SharedPort::send_next() {
   const FrameRef frame = outgoing_.front().frame;
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay = delay_until(outgoing_.front().ready);
-  if (to_fabric->nb_transport_fw(*frame, phase, delay) != tlm::TLM_ACCEPTED) {
+  if (to_fabric_->nb_transport_fw(*frame, phase, delay) != tlm::TLM_ACCEPTED) {
     on_port_free(*frame, phase, delay);
   }
 }
@@ -120,7 +122,7 @@ tlm::tlm_sync_enum SharedPort::on_fabric_frame(tlm::tlm_generic_payload& payload
 
 tlm::tlm_sync_enum SharedPort::on_adapter_ready(tlm::tlm_generic_payload& payload,
                                                 tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  return from_fabric->nb_transport_bw(payload, phase, delay);
+  return from_fabric_->nb_transport_bw(payload, phase, delay);
 }
 
 }  // namespace pvrdma::sim

@@ -14,6 +14,7 @@
 #include "model/core/fifo.h"
 #include "model/core/frame.h"
 #include "model/core/monitor.h"
+#include "sim/fabric/fabric.h"
 #include "sim/guest/connection.h"
 
 namespace pvrdma::sim {
@@ -25,11 +26,9 @@ bool is_roce(std::span<const std::uint8_t> frame);
 /// arrive go to the adapter, if there is one, and the rest to QEMU's stream netdev.
 class SharedPort : public sc_core::sc_module {
  public:
-  tlm_utils::simple_initiator_socket<SharedPort> to_fabric{"to_fabric"};
-  tlm_utils::simple_target_socket<SharedPort> from_fabric{"from_fabric"};
-
+  /// Takes the fabric's port of the scope's node.
   SharedPort(const sc_core::sc_module_name& name, const Scope& scope, Descriptor netdev,
-             Adapter* adapter);
+             Adapter* adapter, Fabric& fabric);
 
   void watch(Poller& poller);
 
@@ -52,6 +51,8 @@ class SharedPort : public sc_core::sc_module {
   tlm::tlm_sync_enum on_adapter_ready(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                       sc_core::sc_time& delay);
 
+  tlm_utils::simple_initiator_socket<SharedPort> to_fabric_{"to_fabric"};
+  tlm_utils::simple_target_socket<SharedPort> from_fabric_{"from_fabric"};
   std::optional<tlm_utils::simple_initiator_socket<SharedPort>> to_adapter_;
   std::optional<tlm_utils::simple_target_socket<SharedPort>> from_adapter_;
   Connection netdev_;

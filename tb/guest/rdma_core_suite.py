@@ -23,7 +23,8 @@ def unpack() -> pathlib.Path:
         packed.with_suffix("").write_bytes(gzip.decompress(packed.read_bytes()))
     # The suite looks for the interface on the adapter's own PCI function, and skips without one.
     with open(folder / "base.py", "a") as base:
-        base.write("\nRDMATestCase.get_net_name = staticmethod(lambda device: 'eth0')\n")
+        base.write("\nRDMATestCase._get_ip_mac = lambda self, *place: self.args.append("
+                   "[*place, *self.get_ip_mac_address('eth0')])\n")
     return folder
 
 
