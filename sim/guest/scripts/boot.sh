@@ -2,6 +2,8 @@
 # Runs under BusyBox in a guest's initramfs: starts the network and the RDMA device, then moves
 # into the host's file tree, under an overlay that keeps every change in the guest's memory.
 set -e
+# If the first process exits, the kernel buries the cause under a backtrace.
+trap 'poweroff -f' EXIT
 # shellcheck source=/dev/null
 . /share/settings.sh
 
@@ -27,8 +29,9 @@ mkdir /next/run/guest /next/run/guest/bin /dev/pts /dev/shm
 cp /share/*.sh /next/run/guest
 cp /bin/busybox /next/run/guest/bin
 for helper in barrier pair; do
-  install "/share/$helper.sh" "/next/run/guest/bin/guest-$helper"
+  cp "/share/$helper.sh" "/next/run/guest/bin/guest-$helper"
 done
+chmod +x /next/run/guest/bin/*
 for port in /sys/class/virtio-ports/*; do
   ln -s "/dev/${port##*/}" "/next/run/guest/$(cat "$port/name")"
 done

@@ -1,6 +1,7 @@
 #!/bin/bash
 # A guest's first process. It runs the command, and tells the launcher how that goes, a line at a
 # time: "ready", "exit CODE", and "done" with the sizes of the two output streams.
+trap '/run/guest/bin/busybox poweroff -f' EXIT
 cd /run/guest || exit
 # shellcheck source=/dev/null
 . ./settings.sh
