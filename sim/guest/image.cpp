@@ -19,17 +19,40 @@
 namespace pvrdma::sim {
 namespace {
 
-void require_packages(const GuestOptions& options, bool to_prepare) {
+std::filesystem::path recipe_of(const GuestOptions& options) {
+  return options.scripts / "prepare.sh";
+}
+
+/// Named after its recipe, so that a version of this program never boots another's.
+std::filesystem::path image_of(const GuestOptions& options) {
+  std::ifstream file(recipe_of(options));
+  if (!file) throw std::runtime_error(fmt::format("cannot read '{}'", recipe_of(options).string()));
+  const std::size_t hash = std::hash<std::string>()({std::istreambuf_iterator<char>(file), {}});
+  return absolute(options.cache) / fmt::format("guest-{:016x}", hash);
+}
+
+bool is_there(const std::filesystem::path& path) { return access(path.c_str(), F_OK) == 0; }
+
+}  // namespace
+
+std::filesystem::path default_guest_cache() {
+  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", ".cache"}}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return std::filesystem::path(value) / below / "pvrdma-sim";
+  }
+  throw InputError("neither HOME nor XDG_CACHE_HOME is set: name a folder with --cache");
+}
+
+void require_packages(const GuestOptions& options) {
   std::vector<std::string> missing;
   const auto need = [&missing](const std::string& program, const char* package) {
     if (!find_program(program)) missing.emplace_back(package);
   };
   if (options.qemu == GuestOptions().qemu) need(options.qemu, "qemu-system-x86");
   need("rdma", "iproute2");
-  if (!std::filesystem::exists("/etc/libibverbs.d/vmw_pvrdma.driver")) {
-    missing.emplace_back("ibverbs-providers");
-  }
-  if (to_prepare) {
+  need("ibv_devinfo", "ibverbs-utils");
+  if (!is_there("/etc/libibverbs.d/vmw_pvrdma.driver")) missing.emplace_back("ibverbs-providers");
+  if (!is_there(image_of(options))) {
     need("depmod", "kmod");
     need("make", "make");
     need("gcc", "gcc");
@@ -40,35 +63,16 @@ void require_packages(const GuestOptions& options, bool to_prepare) {
                                fmt::join(missing, " ")));
 }
 
-}  // namespace
-
-std::filesystem::path default_guest_cache() {
-  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", ".cache"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0')
-      return std::filesystem::path(value) / below / "pvrdma-sim";
-  }
-  throw InputError("neither HOME nor XDG_CACHE_HOME is set: name a folder with --cache");
-}
-
 std::filesystem::path prepare_image(const GuestOptions& options) {
-  const std::filesystem::path script = options.scripts / "prepare.sh";
-  std::ifstream file(script);
-  if (!file) throw std::runtime_error(fmt::format("cannot read '{}'", script.string()));
-  // Named after its recipe, so that a version of this program never boots another's.
-  const std::size_t recipe = std::hash<std::string>()({std::istreambuf_iterator<char>(file), {}});
-  auto image = absolute(options.cache) / fmt::format("guest-{:016x}", recipe);
-
+  std::filesystem::path image = image_of(options);
+  if (is_there(image)) return image;
   std::error_code error;
-  const bool prepared = exists(image, error);
-  require_packages(options, !prepared);
-  if (prepared) return image;
   create_directories(options.cache, error);
   if (error || access(options.cache.c_str(), W_OK) != 0) {
     throw InputError(fmt::format("cannot write to the cache '{}': name another with --cache",
                                  options.cache.string()));
   }
-  Child preparation([&]() -> int { become({"/bin/bash", script, image}); }, SIGTERM);
+  Child preparation([&]() -> int { become({"/bin/bash", recipe_of(options), image}); }, SIGTERM);
   preparation.wait();
   if (preparation.exit_code() != 0) throw std::runtime_error("the guest could not be prepared");
   return image;

@@ -56,7 +56,7 @@ Descriptor catch_signals() {
 class Launcher {
  public:
   explicit Launcher(const GuestOptions& options)
-      : options_(options), image_(prepare_image(options)), qemu_(Qemu::find(options.qemu)) {
+      : options_(options), qemu_(Qemu::find(options.qemu)), image_(prepare_image(options)) {
     for (std::uint32_t index = 0; index < options.guests; ++index) {
       guests_.emplace_back(options, index, scratch_.path() / std::to_string(index));
     }
@@ -165,8 +165,8 @@ class Launcher {
   }
 
   const GuestOptions& options_;
-  std::filesystem::path image_;
   Qemu qemu_;
+  std::filesystem::path image_;
   Descriptor signals_ = catch_signals();
   ScratchFolder scratch_;
   std::deque<Guest> guests_;
@@ -181,6 +181,7 @@ class Launcher {
 }  // namespace
 
 int run_guests(const GuestOptions& options, const GuestModel& model) {
+  require_packages(options);
   return Launcher(options).run(model);
 }
 

@@ -1,0 +1,87 @@
+// Linux's driver, rdma-core and Soft-RoCE against the adapter, with the RTL slice in lockstep.
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <cstdint>
+#include <regex>
+#include <set>
+#include <string>
+
+#include "tb/cli/program.h"
+
+namespace pvrdma::sim {
+namespace {
+
+Finished in_guests(const std::string& flags, const std::string& command) {
+  return sim(fmt::format("guest --slice lockstep --dump --timeout 1000s {} -- {} </dev/null", flags,
+                         command));
+}
+
+Finished checks(const std::string& flags, const std::string& groups) {
+  return in_guests("--guests 2 " + flags, "$SOURCE/tb/guest/checks.sh " + groups);
+}
+
+/// The first group of every match.
+std::multiset<std::string> all_matches(const std::string& text, const std::string& pattern) {
+  std::multiset<std::string> found;
+  const std::regex expression(pattern, std::regex::multiline);
+  for (std::sregex_iterator match(text.begin(), text.end(), expression), end; match != end; ++match) {
+    found.insert((*match)[1]);
+  }
+  return found;
+}
+
+std::uint64_t last_number(const std::string& text, const std::string& name) {
+  const auto numbers = all_matches(text, "^" + name + " ([0-9]+)$");
+  return numbers.empty() ? 0 : std::stoull(*numbers.begin());
+}
+
+/// Both guests passed so many checks, and the RTL had a part in it.
+void expect_passed(const Finished& finished, std::size_t count, const std::string& node) {
+  EXPECT_THAT(finished, Succeeds());
+  EXPECT_EQ(all_matches(finished.out, R"(^\[[01]\] ok (.*))").size(), 2 * count);
+  EXPECT_GT(last_number(finished.err, node + " slice.rtl_cycles"), 1000U);
+  EXPECT_THAT(all_matches(finished.err, R"(^node.. (slice.mismatches|diagnostic\.\w+))"),
+              testing::IsEmpty());
+}
+
+TEST(GuestLinux, RdmaCoreToolsPassBetweenTwoAdapters) {
+  const Scratch scratch;
+  expect_passed(checks("--pcap all.pcap", "devinfo pingpong perftest rping exchange reload"), 21,
+                "node.0");
+  const std::string tshark = "tshark -n -r all.pcap --disable-protocol rpcordma ";
+  EXPECT_GT(std::stoi(shell(tshark + "-Y infiniband | wc -l").out), 5000);
+  EXPECT_EQ(shell(tshark + "-Y '_ws.malformed && infiniband'").out, "");
+}
+
+TEST(GuestLinux, AdapterServesSoftRoce) {
+  expect_passed(checks("--soft-roce 1", "pingpong rping exchange"), 10, "node.0");
+}
+
+TEST(GuestLinux, SoftRoceServesTheAdapter) {
+  expect_passed(checks("--soft-roce 0", "pingpong rping exchange"), 10, "node.1");
+}
+
+TEST(GuestLinux, SoftRoceAndTheAdapterRecoverFromLoss) {
+  for (const int soft : {0, 1}) {
+    const std::string node = fmt::format("node.{}", 1 - soft);
+    const Finished finished =
+        checks(fmt::format("--soft-roce {} --set link.loss=1%", soft), "rping exchange");
+    expect_passed(finished, 3, node);
+    EXPECT_GT(last_number(finished.err, "node.0 link.lost"), 0U);
+    EXPECT_GT(last_number(finished.err, "node.1 link.lost"), 0U);
+    EXPECT_GT(last_number(finished.err, node + " roce.retransmits"), 0U);
+  }
+}
+
+TEST(GuestLinux, RdmaCoresOwnSuitePasses) {
+  const Finished finished = in_guests("", "/usr/bin/python3 $SOURCE/tb/guest/rdma_core_suite.py");
+  EXPECT_THAT(finished, Succeeds());
+  EXPECT_GE(last_number(finished.out, "passed"), 52U);
+  // docs/guests.md gives the cause of each.
+  EXPECT_THAT(all_matches(finished.out, "^failed (.*)"), testing::IsSubsetOf({""})) << finished;
+}
+
+}  // namespace
+}  // namespace pvrdma::sim
