@@ -1,5 +1,3 @@
-#include "sim/cli/guest_command.h"
-
 #include <fmt/format.h>
 
 #include <chrono>
@@ -10,6 +8,7 @@
 
 #include "model/core/input_error.h"
 #include "rtl/cosim/slice_factory.h"
+#include "sim/cli/commands.h"
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
 #include "sim/fabric/fabric.h"
