@@ -16,6 +16,7 @@
 #include "sim/guest/launcher.h"
 #include "sim/report/data_files.h"
 #include "sim/report/pcap_writer.h"
+#include "sim/report/result_tables.h"
 #include "waves/wave_writer.h"
 
 namespace pvrdma::sim {
