@@ -44,6 +44,34 @@ verified_rping() {
   return "${PIPESTATUS[0]}"
 }
 
+# Kernel clients use what no program can: fast registration and remote invalidation.
+nvme_target() {
+  local subsystem=/sys/kernel/config/nvmet/subsystems/disk port=/sys/kernel/config/nvmet/ports/1
+  modprobe nvmet_rdma && mount -t configfs configfs /sys/kernel/config || return
+  seq 1000000 | head -c 4M >/dev/shm/disk
+  mkdir "$subsystem" "$subsystem/namespaces/1" "$port"
+  echo 1 >"$subsystem/attr_allow_any_host"
+  echo 1 >"$subsystem/namespaces/1/buffered_io"
+  echo -n /dev/shm/disk >"$subsystem/namespaces/1/device_path"
+  echo 1 >"$subsystem/namespaces/1/enable"
+  echo rdma >"$port/addr_trtype"
+  echo ipv4 >"$port/addr_adrfam"
+  echo "$PVRDMA_ADDRESS" >"$port/addr_traddr"
+  echo 4420 >"$port/addr_trsvcid"
+  ln -s "$subsystem" "$port/subsystems" && guest-barrier && guest-barrier || return
+  rm "$port/subsystems/disk"
+  seq 2 1000000 | head -c 4M | cmp - /dev/shm/disk
+}
+
+nvme_host() {
+  modprobe nvme_rdma && guest-barrier || return
+  echo "transport=rdma,traddr=$PVRDMA_PEER,trsvcid=4420,nqn=disk" >/dev/nvme-fabrics || return
+  until [[ -b /dev/nvme0n1 ]]; do sleep 0.1; done
+  seq 1000000 | head -c 4M | cmp - /dev/nvme0n1 || return
+  seq 2 1000000 | head -c 4M | dd of=/dev/nvme0n1 bs=64K iflag=fullblock oflag=direct || return
+  echo 1 >/sys/class/nvme/nvme0/delete_controller && guest-barrier
+}
+
 reload_driver() {
   rmmod vmw_pvrdma && [[ ! -e /sys/class/infiniband/vmw_pvrdma0 ]] && modprobe vmw_pvrdma || return
   until grep -q :ffff: /sys/class/infiniband/vmw_pvrdma0/ports/1/gids/1; do sleep 0.1; done
@@ -70,9 +98,11 @@ group_pingpong() {
 }
 
 group_perftest() {
-  local test
+  local test result='^ [0-9]+ +50 '
+  # Not every server prints the result.
+  ((PVRDMA_GUEST == 0)) && result='remote address'
   for test in {send,write,read,atomic}_{lat,bw}; do
-    check "$test" prints '^ [0-9]+ +50 ' pair "ib_$test" -F -x 1 -n 50
+    check "$test" prints "$result" pair "ib_$test" -F -x 1 -n 50
   done
 }
 
@@ -82,6 +112,10 @@ group_rping() {
 
 group_exchange() {
   check exchange pair /usr/bin/python3 "$here/exchange.py"
+}
+
+group_nvme() {
+  if ((PVRDMA_GUEST == 0)); then check nvme nvme_target; else check nvme nvme_host; fi
 }
 
 group_reload() {
