@@ -45,8 +45,8 @@ GuestSystem::GuestSystem(ModelSockets sockets, const SystemParams& params,
                                                scope, Fabric::mac_of(i), make_slice);
       node.bridge = std::make_unique<HostBridge>(name("bridge").c_str(), *node.adapter);
     }
-    node.port = std::make_unique<SharedPort>(name("port").c_str(), scope,
-                                             std::move(node.sockets.netdev), node.adapter.get(), *fabric_);
+    node.port = std::make_unique<SharedPort>(
+        name("port").c_str(), scope, std::move(node.sockets.netdev), node.adapter.get(), *fabric_);
   }
 }
 

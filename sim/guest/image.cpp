@@ -38,7 +38,8 @@ bool is_there(const std::filesystem::path& path) { return access(path.c_str(), F
 std::filesystem::path default_guest_cache() {
   for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", ".cache"}}) {
     const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return std::filesystem::path(value) / below / "pvrdma-sim";
+    if (value != nullptr && *value != '\0')
+      return std::filesystem::path(value) / below / "pvrdma-sim";
   }
   throw InputError("neither HOME nor XDG_CACHE_HOME is set: name a folder with --cache");
 }

@@ -145,7 +145,9 @@ TEST_F(Proxy, CarriesACommandAndItsInterruptAndResets) {
   ask(2, {0x14, kBar1, 4});
   ask(2, {0x04, 6, 2});
   ask(2, {0x42, 0x8000, 2});
-  const auto write = [this](std::uint32_t at, std::uint32_t value) { ask(4, {at, 0, value, 0, 4, 1}); };
+  const auto write = [this](std::uint32_t at, std::uint32_t value) {
+    ask(4, {at, 0, value, 0, 4, 1});
+  };
   write(kBar0, 0xFEE01004);
   write(kBar0 + 8, 0x31);
   write(kBar0 + 12, 0);
@@ -175,12 +177,14 @@ class VfioUser : public FakeQemu {
     sockaddr_un address{.sun_family = AF_UNIX};
     path.copy(address.sun_path, path.size());
     socket = Descriptor(::socket(AF_UNIX, SOCK_STREAM, 0));
-    checked(connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), "connect");
+    checked(connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address),
+            "connect");
     unlink(path.c_str());
   }
 
   void post(std::uint32_t command, Words body, int descriptor, std::uint32_t flags) const {
-    body.insert(body.begin(), {command << 16 | 77, static_cast<std::uint32_t>(16 + 4 * body.size()), flags, 0});
+    body.insert(body.begin(),
+                {command << 16 | 77, static_cast<std::uint32_t>(16 + 4 * body.size()), flags, 0});
     send(body, descriptor);
   }
   /// The reply from its flags on.

@@ -81,11 +81,13 @@ TEST_F(GuestLauncher, NothingOutlivesAKilledLauncher) {
 
 TEST(GuestCommand, GetsItsArgumentsAndInputAndPassesOnItsOutputAndExitCode) {
   const Scratch scratch;
-  save("script", R"(printf '%s|' "$@"; cat; seq 100000; echo warning >/dev/stderr; touch new; exit 42)");
+  save("script",
+       R"(printf '%s|' "$@"; cat; seq 100000; echo warning >/dev/stderr; touch new; exit 42)");
   const Finished finished =
       shell(R"(printf 'in\0put' | $SIM guest -- sh script "it's" '$(a) b' '' --guests)");
   EXPECT_EQ(finished.code, 42) << finished.err;
-  EXPECT_TRUE(finished.out == std::string("it's|$(a) b||--guests|in\0put", 28) + shell("seq 100000").out)
+  EXPECT_TRUE(finished.out ==
+              std::string("it's|$(a) b||--guests|in\0put", 28) + shell("seq 100000").out)
       << finished.out.substr(0, 200);
   EXPECT_THAT(finished.err, testing::EndsWith("warning\n"));
   EXPECT_THAT(files_in("."), testing::ElementsAre("script")) << "a guest cannot change the host";

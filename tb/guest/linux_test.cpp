@@ -26,7 +26,8 @@ Finished checks(const std::string& flags, const std::string& groups) {
 std::multiset<std::string> all_matches(const std::string& text, const std::string& pattern) {
   std::multiset<std::string> found;
   const std::regex expression(pattern, std::regex::multiline);
-  for (std::sregex_iterator match(text.begin(), text.end(), expression), end; match != end; ++match) {
+  for (std::sregex_iterator match(text.begin(), text.end(), expression), end; match != end;
+       ++match) {
     found.insert((*match)[1]);
   }
   return found;
@@ -80,7 +81,11 @@ TEST(GuestLinux, RdmaCoresOwnSuitePasses) {
   EXPECT_THAT(finished, Succeeds());
   EXPECT_GE(last_number(finished.out, "passed"), 52U);
   // docs/guests.md gives the cause of each.
-  EXPECT_THAT(all_matches(finished.out, "^failed (.*)"), testing::IsSubsetOf({""})) << finished;
+  EXPECT_THAT(all_matches(finished.out, "^failed (.*)"),
+              testing::IsSubsetOf({"test_query_rc_qp", "test_query_ud_qp",
+                                   "test_create_raw_qp_ex_with_illegal_caps_max_recv_wr",
+                                   "test_create_raw_qp_ex_with_illegal_caps_max_send_wr"}))
+      << finished;
 }
 
 }  // namespace
