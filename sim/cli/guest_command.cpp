@@ -51,7 +51,7 @@ class GuestCommand : public Command {
   void declare(Flags& flags) override {
     flags.rest("COMMAND", options_.command, "What each guest runs, after --; with none, a shell");
     flags.group("Guests");
-    flags.quantity("--guests", options_.guests, Unit::count, 1, GuestOptions::kMostGuests,
+    flags.quantity("--guests", options_.guests, Unit::count, 1, guest::GuestOptions::kMostGuests,
                    "How many to boot (default 1)");
     flags.texts("--soft-roce", "GUEST", soft_roce_,
                 "This guest, counted from 0, has Linux's Soft-RoCE in place of the adapter");
@@ -82,7 +82,8 @@ class GuestCommand : public Command {
     pcap_file_ = outputs_.add(pcap_path_);
     if (pcap_file_ != nullptr) pcap_file_->temp_path();
     if (wave_options_) outputs_.add(wave_options_->path);
-    return run_guests(options_, [this](ModelSockets sockets) { return model(std::move(sockets)); });
+    return guest::run_guests(
+        options_, [this](guest::ModelSockets sockets) { return model(std::move(sockets)); });
   }
 
  private:
@@ -96,21 +97,21 @@ class GuestCommand : public Command {
       options_.soft_roce.insert(std::stoul(text));
     }
     if (timeout_) options_.timeout = std::chrono::milliseconds(*timeout_ / kMillisecond);
-    options_.cache = cache_.empty() ? default_guest_cache() : std::filesystem::path(cache_);
+    options_.cache = cache_.empty() ? guest::default_guest_cache() : std::filesystem::path(cache_);
     options_.scripts = data_folder() / "guest";
   }
 
   /// Runs in the model's process.
-  int model(ModelSockets sockets) {
+  int model(guest::ModelSockets sockets) {
     const Request request = request_.request();
     Monitor monitor;
     LiveDiagnostics diagnostics;
     monitor.subscribe(diagnostics, 0);
     std::optional<waves::WaveWriter> waves;
     if (wave_options_) waves.emplace(monitor, *wave_options_, params_.trace);
-    GuestSystem system(std::move(sockets), params_,
-                       cosim::slice_factory(request.slice, waves ? &*waves : nullptr), request.seed,
-                       monitor);
+    guest::GuestSystem system(std::move(sockets), params_,
+                              cosim::slice_factory(request.slice, waves ? &*waves : nullptr),
+                              request.seed, monitor);
     if (waves) waves->start();
     std::optional<PcapWriter> pcap;
     if (pcap_file_ != nullptr) {
@@ -133,7 +134,7 @@ class GuestCommand : public Command {
     return monitor.failure() || outputs_.failed() ? kExitFailed : kExitDone;
   }
 
-  GuestOptions options_;
+  guest::GuestOptions options_;
   std::vector<std::string> soft_roce_;
   std::optional<Time> timeout_;
   std::uint64_t slowdown_ = 4;

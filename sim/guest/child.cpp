@@ -16,7 +16,7 @@
 #include "model/core/input_error.h"
 #include "sim/guest/descriptor.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 Child::Child(const std::function<int()>& body, int stop_signal) : stop_signal_(stop_signal) {
   const pid_t parent = getpid();
@@ -100,4 +100,4 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

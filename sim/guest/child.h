@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// A process that outlives neither this object nor this program.
 class Child {
@@ -45,4 +45,4 @@ std::string output_of(const std::vector<std::string>& command);
 /// Looks in PATH and in the administrator's folders, unless the name has a slash in it.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 void Connection::watch(Poller& poller, const std::function<void()>& on_input) {
   if (!is_open()) return;
@@ -95,4 +95,4 @@ void Connection::flush() {
 
 void Connection::end_output() { shutdown(socket_.get(), SHUT_WR); }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

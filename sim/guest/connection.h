@@ -14,7 +14,7 @@
 #include "sim/guest/descriptor.h"
 #include "sim/guest/poller.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// A buffered stream socket that never blocks. Once the peer has gone, what is sent is dropped.
 class Connection {
@@ -61,4 +61,4 @@ class Connection {
   std::vector<std::uint8_t> output_;
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -11,7 +11,7 @@
 
 #include "model/core/input_error.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
@@ -54,4 +54,4 @@ void write_all(int descriptor, std::string_view bytes, std::string_view name) {
   }
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

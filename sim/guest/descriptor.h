@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// Owns a file descriptor.
 class Descriptor {
@@ -34,4 +34,4 @@ Descriptor listen_at(const std::string& path);
 /// Waits until all is written. Throws std::system_error with `name`.
 void write_all(int descriptor, std::string_view bytes, std::string_view name);
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -7,7 +7,7 @@
 #include "sim/guest/pci_function.h"
 #include "sim/guest/poller.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// How QEMU reaches a device in another process.
 enum class DeviceProtocol : std::uint8_t { proxy, vfio_user };
@@ -26,4 +26,4 @@ std::unique_ptr<DeviceServer> make_proxy_server(PciFunction& function, Descripto
 /// For `vfio-user-pci`, which connects to `listener`.
 std::unique_ptr<DeviceServer> make_vfio_user_server(PciFunction& function, Descriptor listener);
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

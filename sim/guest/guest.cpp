@@ -11,7 +11,7 @@
 
 #include "sim/guest/share.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 Guest::Guest(const GuestOptions& options, std::uint32_t index, std::filesystem::path folder)
     : options_(options),
@@ -148,4 +148,4 @@ std::string Guest::end_of_log() const {
                      fmt::join(std::span(lines).last(shown), ""));
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

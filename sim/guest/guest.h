@@ -13,7 +13,7 @@
 #include "sim/guest/qemu.h"
 #include "sim/guest/relay.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// One guest as its launcher sees it: a QEMU, and the other end of scripts/session.sh.
 class Guest {
@@ -53,7 +53,7 @@ class Guest {
 
   const GuestOptions& options_;
   std::filesystem::path folder_;
-  Machine machine_;
+  VirtualMachine machine_;
   std::vector<Descriptor> qemus_ends_;
   Connection control_;
   Connection barrier_;
@@ -70,4 +70,4 @@ class Guest {
   std::uint64_t error_size_ = 0;
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

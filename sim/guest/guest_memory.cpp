@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstring>
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 namespace {
 
 /// A ring index is moved in one access, so that the guest and the adapter never see half of one.
@@ -69,4 +69,4 @@ bool GuestMemory::write(std::uint64_t address, std::span<const std::uint8_t> byt
   return true;
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -7,7 +7,7 @@
 
 #include "sim/guest/descriptor.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// The RAM that QEMU shares, by bus address. The guest runs while it is read and written.
 class GuestMemory {
@@ -38,4 +38,4 @@ class GuestMemory {
   std::vector<Region> regions_;
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

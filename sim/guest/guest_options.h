@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 struct GuestOptions {
   static constexpr std::uint32_t kMostGuests = 16;
@@ -22,4 +22,4 @@ struct GuestOptions {
   std::optional<std::chrono::milliseconds> timeout;
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -6,12 +6,11 @@
 #include <utility>
 
 #include "model/adapter.h"
-#include "sim/fabric/fabric.h"
 #include "sim/guest/host_bridge.h"
 #include "sim/guest/pacer.h"
 #include "sim/guest/shared_port.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 struct GuestSystem::Node {
   ModelSockets::Guest sockets;
@@ -82,4 +81,4 @@ std::string GuestSystem::dump() const {
   return text;
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

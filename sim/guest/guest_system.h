@@ -8,13 +8,12 @@
 
 #include "model/core/monitor.h"
 #include "model/slice/slice.h"
+#include "sim/fabric/fabric.h"
 #include "sim/guest/descriptor.h"
 #include "sim/guest/device_server.h"
 #include "sim/system/system_params.h"
 
-namespace pvrdma::sim {
-
-class Fabric;
+namespace pvrdma::sim::guest {
 
 /// The model's ends of the sockets to the guests' QEMUs and to their launcher.
 struct ModelSockets {
@@ -50,4 +49,4 @@ class GuestSystem {
   std::vector<std::unique_ptr<Node>> nodes_;
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

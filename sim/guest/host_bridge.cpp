@@ -9,7 +9,7 @@
 #include "model/core/time.h"
 #include "sim/guest/pacer.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 HostBridge::HostBridge(const sc_core::sc_module_name& name, Adapter& adapter) : sc_module(name) {
   config_.register_nb_transport_bw(this, &HostBridge::on_response);
@@ -88,4 +88,4 @@ bool HostBridge::perform_dma(const tlm::tlm_generic_payload& payload) {
   return true;
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

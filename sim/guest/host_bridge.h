@@ -10,7 +10,7 @@
 #include "model/adapter.h"
 #include "sim/guest/pci_function.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// Stands where the modelled host stands, on the adapter's sockets. Call it from outside the
 /// kernel, which it runs until an access is answered.
@@ -40,4 +40,4 @@ class HostBridge : public sc_core::sc_module, public PciFunction {
   bool answered_ = false;
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

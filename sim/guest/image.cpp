@@ -16,7 +16,7 @@
 #include "model/core/input_error.h"
 #include "sim/guest/child.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 namespace {
 
 std::filesystem::path recipe_of(const GuestOptions& options) {
@@ -79,4 +79,4 @@ std::filesystem::path prepare_image(const GuestOptions& options) {
   return image;
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -4,7 +4,7 @@
 
 #include "sim/guest/guest_options.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// pvrdma-sim in the user's cache folder. Throws InputError if the environment names none.
 std::filesystem::path default_guest_cache();
@@ -15,4 +15,4 @@ void require_packages(const GuestOptions& options);
 /// Returns the folder that holds `kernel` and `initramfs`, which it prepares the first time.
 std::filesystem::path prepare_image(const GuestOptions& options);
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

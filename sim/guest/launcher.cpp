@@ -16,7 +16,7 @@
 #include "sim/guest/guest.h"
 #include "sim/guest/image.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 namespace {
 
 using WallClock = std::chrono::steady_clock;
@@ -185,4 +185,4 @@ int run_guests(const GuestOptions& options, const GuestModel& model) {
   return Launcher(options).run(model);
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

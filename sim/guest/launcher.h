@@ -5,7 +5,7 @@
 #include "sim/guest/guest_options.h"
 #include "sim/guest/guest_system.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// Runs in a process of its own, and builds and runs a GuestSystem. Returns its exit code.
 using GuestModel = std::function<int(ModelSockets)>;
@@ -15,4 +15,4 @@ using GuestModel = std::function<int(ModelSockets)>;
 /// error. Nothing that it started is left running, however it ends.
 int run_guests(const GuestOptions& options, const GuestModel& model);
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

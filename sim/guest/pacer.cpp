@@ -5,7 +5,7 @@
 
 #include "model/core/alarm.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 namespace {
 
 Time gap_beyond_horizon() {
@@ -37,4 +37,4 @@ void Pacer::slept(std::chrono::nanoseconds duration) const {
   if (step > 0) sc_core::sc_start(sc_core::sc_time::from_value(step));
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -6,7 +6,7 @@
 
 #include "model/core/time.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// Runs the kernel through the next alarm, however far off. False if there is none.
 bool run_next_alarm();
@@ -30,4 +30,4 @@ class Pacer {
   std::uint64_t slowdown_;
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

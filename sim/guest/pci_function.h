@@ -5,7 +5,7 @@
 
 #include "sim/guest/guest_memory.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// The addresses at which an x86 guest takes MSI-X messages.
 inline constexpr std::uint64_t kMessageWindow = 0xFEE00000;
@@ -26,4 +26,4 @@ class PciFunction {
   std::function<void(std::uint64_t address, std::uint32_t data)> on_message;
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

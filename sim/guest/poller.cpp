@@ -6,7 +6,7 @@
 
 #include "sim/guest/descriptor.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 void Poller::watch(int descriptor, short events, std::function<void()> on_ready) {
   watched_.push_back({descriptor, events, 0});
@@ -28,4 +28,4 @@ void Poller::dispatch() {
   actions_.clear();
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

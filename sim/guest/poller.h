@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// One turn of an event loop: watch(), wait(), dispatch().
 class Poller {
@@ -23,4 +23,4 @@ class Poller {
   std::vector<std::function<void()>> actions_;
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

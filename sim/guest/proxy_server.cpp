@@ -9,7 +9,7 @@
 #include "sim/guest/connection.h"
 #include "sim/guest/device_server.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 namespace {
 
 class ProxyServer : public DeviceServer {
@@ -128,4 +128,4 @@ std::unique_ptr<DeviceServer> make_proxy_server(PciFunction& function, Descripto
   return std::make_unique<ProxyServer>(function, std::move(device), std::move(qtest));
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

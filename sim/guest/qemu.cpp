@@ -9,7 +9,7 @@
 #include "sim/fabric/fabric.h"
 #include "sim/guest/child.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 Qemu Qemu::find(const std::string& name) {
   const auto program = find_program(name);
@@ -24,7 +24,7 @@ Qemu Qemu::find(const std::string& name) {
       program->string()));
 }
 
-std::vector<std::string> command_for(const Qemu& qemu, const Machine& machine) {
+std::vector<std::string> command_for(const Qemu& qemu, const VirtualMachine& machine) {
   std::vector<std::string> words{qemu.program, "-nodefaults", "-no-user-config", "-no-reboot"};
   const auto add = [&words](const char* option, const std::string& value) {
     words.insert(words.end(), {option, value});
@@ -53,7 +53,7 @@ std::vector<std::string> command_for(const Qemu& qemu, const Machine& machine) {
     add("-device", fmt::format("virtio-9p-pci,fsdev={0},mount_tag={0}", tag));
   }
   add("-device", "virtio-serial-pci,max_ports=8");
-  for (const Machine::Port& port : machine.ports) {
+  for (const VirtualMachine::Port& port : machine.ports) {
     add_socket(port.name, port.socket);
     add("-device", fmt::format("{0},chardev={1},name={1}",
                                port.is_terminal ? "virtconsole" : "virtserialport", port.name));
@@ -79,4 +79,4 @@ std::vector<std::string> command_for(const Qemu& qemu, const Machine& machine) {
   return words;
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -7,7 +7,7 @@
 
 #include "sim/guest/device_server.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 struct Qemu {
   std::filesystem::path program;
@@ -22,7 +22,7 @@ inline constexpr const char* kShareFolder = "share";
 inline constexpr const char* kVfioSocket = "vfio";
 
 /// One virtual machine. The numbers are descriptors that QEMU inherits, or -1.
-struct Machine {
+struct VirtualMachine {
   struct Port {
     std::string name;
     int socket = -1;
@@ -39,6 +39,6 @@ struct Machine {
 };
 
 /// The kernel's console goes to QEMU's standard output.
-std::vector<std::string> command_for(const Qemu& qemu, const Machine& machine);
+std::vector<std::string> command_for(const Qemu& qemu, const VirtualMachine& machine);
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

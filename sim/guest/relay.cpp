@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 OutputRelay::OutputRelay(Descriptor socket, int to, std::string prefix)
     : from_(std::move(socket)), to_(to), prefix_(std::move(prefix)) {}
@@ -68,4 +68,4 @@ void InputRelay::read_input() {
   }
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

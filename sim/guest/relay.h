@@ -9,7 +9,7 @@
 #include "sim/guest/connection.h"
 #include "sim/guest/poller.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// Passes one of a guest's output streams on.
 class OutputRelay {
@@ -53,4 +53,4 @@ class InputRelay {
   std::optional<termios> saved_mode_;
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

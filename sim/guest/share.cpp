@@ -10,7 +10,7 @@
 
 #include "sim/guest/descriptor.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 namespace {
 
 std::string address_of_guest(std::uint64_t guest) { return fmt::format("10.77.0.{}", guest + 1); }
@@ -78,4 +78,4 @@ void write_share(const std::filesystem::path& folder, const GuestOptions& option
   create_file(folder / "hosts", hosts);
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

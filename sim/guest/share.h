@@ -7,7 +7,7 @@
 
 #include "sim/guest/guest_options.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// One word to a POSIX shell, whatever is in it.
 std::string shell_quoted(std::string_view text);
@@ -19,4 +19,4 @@ bool has_terminal(const GuestOptions& options, std::uint32_t guest);
 void write_share(const std::filesystem::path& folder, const GuestOptions& options,
                  std::uint32_t guest);
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -9,7 +9,7 @@
 
 #include "model/roce/wire_format.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 namespace {
 
 constexpr std::size_t kLengthPrefix = sizeof(std::uint32_t);
@@ -125,4 +125,4 @@ tlm::tlm_sync_enum SharedPort::on_adapter_ready(tlm::tlm_generic_payload& payloa
   return from_fabric_->nb_transport_bw(payload, phase, delay);
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

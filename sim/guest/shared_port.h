@@ -17,7 +17,7 @@
 #include "sim/fabric/fabric.h"
 #include "sim/guest/connection.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// Whether a frame is addressed to a RoCE device, sound or not.
 bool is_roce(std::span<const std::uint8_t> frame);
@@ -62,4 +62,4 @@ class SharedPort : public sc_core::sc_module {
   Alarm alarm_{[this] { send_next(); }};
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -11,7 +11,7 @@
 
 #include "model/abi/bytes.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 VfioFunction::VfioFunction(PciFunction& function) : function_(function) {
   size_bars();
@@ -84,4 +84,4 @@ void VfioFunction::set_trigger(std::uint32_t vector, Descriptor eventfd) {
          (table_ & PCI_MSIX_TABLE_OFFSET) + vector * entry.size(), entry);
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -8,7 +8,7 @@
 #include "sim/guest/descriptor.h"
 #include "sim/guest/pci_function.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 
 /// A PCI function as VFIO presents it: numbered regions, and an eventfd for each MSI-X vector.
 /// QEMU keeps the guest's MSI-X table to itself, so this fills in the function's own.
@@ -42,4 +42,4 @@ class VfioFunction {
   std::vector<Descriptor> triggers_;
 };
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -15,7 +15,7 @@
 #include "sim/guest/device_server.h"
 #include "sim/guest/vfio_function.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 namespace {
 
 class VfioUserServer : public DeviceServer {
@@ -195,4 +195,4 @@ std::unique_ptr<DeviceServer> make_vfio_user_server(PciFunction& function, Descr
   return std::make_unique<VfioUserServer>(function, std::move(listener));
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -22,12 +22,12 @@
 #include "sim/guest/pacer.h"
 #include "sim/guest/shared_port.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 namespace {
 
 using Words = std::vector<std::uint32_t>;
 
-constexpr std::uint32_t kRam = 0x100000;
+constexpr std::uint32_t kRam = 0x1000000;
 constexpr std::uint32_t kRamSize = 0x10000;
 constexpr std::uint32_t kBar0 = 0xE0000000;
 constexpr std::uint32_t kBar1 = 0xE0010000;
@@ -242,4 +242,4 @@ TEST_F(VfioUser, RefusesWhatIsOutOfRange) {
 }
 
 }  // namespace
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

@@ -6,7 +6,7 @@
 
 #include "model/core/alarm.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 namespace {
 
 using namespace std::chrono_literals;
@@ -40,4 +40,4 @@ TEST(Pacer, EndlessTrafficLeavesRoomForTheGuests) {
 }
 
 }  // namespace
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest

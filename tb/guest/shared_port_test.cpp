@@ -6,7 +6,7 @@
 
 #include "tb/roce/encoded.h"
 
-namespace pvrdma::sim {
+namespace pvrdma::sim::guest {
 namespace {
 
 TEST(SharedPort, SteersOnlyRoceToTheAdapter) {
@@ -29,4 +29,4 @@ TEST(SharedPort, SteersOnlyRoceToTheAdapter) {
 }
 
 }  // namespace
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::sim::guest
