@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "sim/report/page.h"
 #include "sim/report/result_tables.h"
@@ -41,25 +42,46 @@ void add_piece(BarChart& chart, const std::string& stage, double from, double to
   series.pieces.push_back({chart.bars.size() - 1, from, to});
 }
 
-void add_stack(BarChart& chart, const std::string& name, const std::vector<StageTime>& stages) {
+void add_stack(BarChart& chart, const std::string& name, const std::vector<StageTime>& stages,
+               double scale = 1) {
   if (stages.empty() || chart.bars.size() == kMostBars) return;
   chart.bars.push_back(name);
   double reached = 0;
   for (const StageTime& stage : stages) {
-    if (stage.mean_ns != 0) add_piece(chart, stage.name, reached, reached + stage.mean_ns);
-    reached += stage.mean_ns;
+    const double from = std::exchange(reached, reached + scale * stage.mean_ns);
+    if (reached != from) add_piece(chart, stage.name, from, reached);
   }
   std::ranges::sort(chart.series, {}, &BarChart::Series::colour);
 }
 
+bool spans_widely(const std::set<double>& values) {
+  constexpr double kWidestLinearRange = 30;
+  return !values.empty() && *values.rbegin() > kWidestLinearRange * *values.begin();
+}
+
+/// As shares, if the longest bar would dwarf the shortest.
+BarChart stage_chart(const std::vector<Plotted>& all) {
+  std::set<double> means;
+  for (const Plotted& plotted : all) {
+    if (plotted.result->latency_ns) means.insert(plotted.result->latency_ns->mean);
+  }
+  const bool shares = spans_widely(means);
+  BarChart chart{.title = "Where the time went", .x_title = shares ? "% of the mean" : "mean, ns"};
+  for (const Plotted& plotted : all) {
+    if (!plotted.result->latency_ns) continue;
+    const double mean = plotted.result->latency_ns->mean;
+    add_stack(chart, fmt::format("{}: {:.3f} µs", plotted.name, mean / 1000), plotted.result->stages,
+              shares ? 100 / mean : 1);
+  }
+  return chart;
+}
+
 LineChart::Scale scale_for(const LineChart& chart) {
-  constexpr double kWidestLinearRange = 50;
   std::set<double> values;
   for (const LineChart::Series& series : chart.series) {
     for (const auto& point : series.points) values.insert(point.second);
   }
-  const bool wide = !values.empty() && *values.rbegin() > kWidestLinearRange * *values.begin();
-  return wide ? LineChart::Scale::log : LineChart::Scale::linear;
+  return spans_widely(values) ? LineChart::Scale::log : LineChart::Scale::linear;
 }
 
 void add_curves(Page& page, const std::vector<Plotted>& all, const LineChart& axes) {
@@ -102,10 +124,10 @@ void add_curves(Page& page, const std::vector<Plotted>& all, const LineChart& ax
   }
   mean.y_scale = scale_for(mean);
   tail.y_scale = scale_for(tail);
-  page.chart(mean);
-  if (tail_differs) page.chart(tail);
   page.chart(bandwidth);
   page.chart(rate);
+  page.chart(mean);
+  if (tail_differs) page.chart(tail);
 }
 
 LineChart distribution_chart(const std::vector<Plotted>& all) {
@@ -145,19 +167,20 @@ void add_details(Page& page, const Plotted& plotted) {
   if (!result.pcie.empty()) page.table(pcie_table(result));
 }
 
-void add_results(Page& page, const std::vector<Plotted>& all) {
-  if (all.empty()) return;
+void add_results(Page& page, const std::vector<Plotted>& all, const Table& summary) {
   const auto first = [&all](std::size_t most) {
     return all.size() > most ? fmt::format(" (the first {})", most) : "";
   };
   if (all.size() > 1) {
-    BarChart stages{.title = "Where the time went" + first(kMostBars), .x_title = "mean, ns"};
-    for (const Plotted& plotted : all) add_stack(stages, plotted.name, plotted.result->stages);
+    BarChart stages = stage_chart(all);
+    stages.title += first(kMostBars);
     page.chart(stages);
     LineChart distributions = distribution_chart(all);
     distributions.title += first(kMostDistributions);
     page.chart(distributions);
   }
+  page.table(summary);
+  if (all.empty()) return;
   page.heading(all.front().name);
   add_details(page, all.front());
   if (all.size() > 1) page.heading("The other results" + first(kMostBars));
@@ -218,16 +241,14 @@ std::string to_html(const Report& report) {
   page.paragraph(conditions_of(report));
   if (outcome.failure) page.warning("The run failed: " + describe(*outcome.failure));
   for (const std::string& warning : outcome.warnings) page.warning(warning);
-  page.table(summary_table(report));
 
   std::vector<Plotted> all;
   all.reserve(outcome.results.size());
   for (const Result& result : outcome.results) {
     all.push_back({&result, title_of(result), result.flow, static_cast<double>(result.bytes)});
   }
-  if (all.size() > 1) page.heading("Side by side");
   if (sizes) add_curves(page, all, size_axis());
-  add_results(page, all);
+  add_results(page, all, summary_table(report));
   add_parameters(page, outcome, "Parameters");
   return page.html();
 }
@@ -255,11 +276,9 @@ std::string to_html(const SweepReport& sweep) {
                      sizes ? static_cast<double>(result.bytes) : static_cast<double>(place)});
     }
   }
-  page.table(summary_table(sweep));
-  page.heading("Side by side");
   add_curves(page, all,
              sizes ? size_axis() : LineChart{.x_title = sweep.keys[x_key], .x_names = x_names});
-  add_results(page, all);
+  add_results(page, all, summary_table(sweep));
   add_parameters(page, sweep.points.front().report.outcome, "Parameters of the first point");
   return page.html();
 }
@@ -288,8 +307,7 @@ std::string to_html(const Explanation& explanation) {
         fmt::format("{}: {} to {}", effect.key, effect.value, fmt::join(values, " or ")));
   }
   page.chart(chart);
-  page.table(summary_table(explanation));
-  add_results(page, {{&result, title_of(result)}});
+  add_results(page, {{&result, title_of(result)}}, summary_table(explanation));
   add_parameters(page, outcome, "Parameters");
   return page.html();
 }

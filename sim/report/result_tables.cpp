@@ -47,6 +47,8 @@ Cells summary_cells(const Report& report, const Result& result) {
   const auto us = [&result](double Latency::* field) {
     return fixed(member(result.latency_ns, field, 1e-3), 3);
   };
+  // In a bandwidth test latency is mostly the wait in a full queue, so two figures are enough.
+  const auto detail = [&](double Latency::*field) { return result.test.ends_with("_bw") ? "" : us(field); };
   const auto unless_zero = [](std::uint64_t count) {
     return count == 0 ? "" : std::to_string(count);
   };
@@ -57,12 +59,12 @@ Cells summary_cells(const Report& report, const Result& result) {
           {"failed", unless_zero(result.failed)},
           {"lost", unless_zero(result.lost)},
           {"unfinished", unless_zero(result.unfinished)},
-          {"min us", us(&Latency::min)},
-          {"p50 us", us(&Latency::p50)},
+          {"min us", detail(&Latency::min)},
+          {"p50 us", detail(&Latency::p50)},
           {"mean us", us(&Latency::mean)},
           {"p99 us", us(&Latency::p99)},
-          {"p99.9 us", us(&Latency::p999)},
-          {"max us", us(&Latency::max)},
+          {"p99.9 us", detail(&Latency::p999)},
+          {"max us", detail(&Latency::max)},
           {"Gb/s", fixed(result.bandwidth_gbps, 3)},
           {"Mpps", fixed(result.rate_mpps, 4)},
           {"offered Mpps", fixed(member(result.load, &Load::offered_mpps), 4)},
@@ -228,6 +230,7 @@ Table resource_table(const Result& result, std::size_t most) {
 Table pcie_table(const Result& result) {
   Table table{.header = {"PCIe per operation", "transactions", "bytes"}};
   for (const PcieUse& use : result.pcie) {
+    if (use.transactions < 0.005) continue;
     table.rows.push_back({use.name, fixed(use.transactions, 2), fixed(use.bytes, 1)});
   }
   table.rows.push_back({"total", fixed(pcie_total(result, &PcieUse::transactions), 2),

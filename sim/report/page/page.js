@@ -76,7 +76,7 @@ function barChart(spec) {
     label: ({ dataset, raw }) => `${dataset.label}: ${rounded(raw.x[1] - raw.x[0])}`,
   };
   const scales = {
-    x: { title: { display: true, text: spec.title }, beginAtZero: true },
+    x: { title: { display: true, text: spec.title }, beginAtZero: true, bounds: "data" },
     y: { grid: { display: false }, ticks: { autoSkip: false, callback: (bar) => spec.bars[bar] } },
   };
   return {
