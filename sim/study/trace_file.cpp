@@ -93,7 +93,8 @@ class TraceRows {
 
   std::optional<TraceRow> next() {
     while (const std::optional<std::string> line = lines_.next()) {
-      if (trimmed(*line).starts_with('#')) continue;
+      // With a space, so that a spreadsheet's #VALUE! is no comment.
+      if (trimmed(*line).starts_with("# ") || trimmed(*line) == "#") continue;
       try {
         const std::vector<std::string> cells = split_csv_line(*line, layout_.delimiter);
         const bool blank = std::ranges::all_of(cells, &std::string::empty);
@@ -123,8 +124,8 @@ class TraceRows {
     for (std::size_t column = 0; column < kColumns; ++column) {
       const std::string_view name = kColumnNames[column].front();
       if (layout_.places[column].empty()) {
-        throw error(fmt::format("there is no column '{}'; the nearest is '{}'", name,
-                                nearest_name(name, layout_.headings)));
+        throw error(fmt::format("there is no column '{}' among: {}", name,
+                                fmt::join(layout_.headings, ", ")));
       }
       if (layout_.places[column].size() > 1) {
         throw error(fmt::format("more than one column could be '{}'", name));
@@ -143,8 +144,10 @@ class TraceRows {
     const bool bare = !cell.empty() && std::isdigit(static_cast<unsigned char>(cell.back())) != 0;
     if (bare && column == kTime && layout_.units[kTime].empty() && cell != "0") {
       throw InputError(fmt::format(
-          "the time '{0}' has no unit; write it as in {0}ns, or name the column as in time_ns",
-          cell));
+          "'{0}' has no unit; write it as in {0}ns, or name the column as in time_ns", cell));
+    }
+    if (bare && column == kSize && cell.ends_with(".000")) {
+      throw InputError(fmt::format("the point in '{}' could mean decimals or thousands", cell));
     }
     return bare ? cell + layout_.units[column] : cell;
   }
@@ -153,17 +156,27 @@ class TraceRows {
     for (std::size_t extra = layout_.headings.size(); extra < cells.size(); ++extra) {
       if (!cells[extra].empty()) throw InputError("this row has more cells than the header");
     }
-    const auto cell = [&](Column column) -> const std::string& {
+    const auto read = [&](Column column, const auto& parse) {
+      const std::string_view name = kColumnNames[column].front();
       const std::size_t place = layout_.places[column].front();
       if (place >= cells.size() || cells[place].empty()) {
-        throw InputError(fmt::format("this row has no {}", kColumnNames[column].front()));
+        throw InputError(fmt::format("this row has no {}", name));
       }
-      return cells[place];
+      try {
+        return parse(cells[place]);
+      } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", name, error.what()));
+      }
     };
-    const TraceRow row{
-        parse_quantity(number_in(cell(kTime), kTime), Unit::time),
-        {parse_node(cell(kSrc), nodes_), parse_node(cell(kDst), nodes_), parse_verb(cell(kOp))},
-        parse_quantity(number_in(cell(kSize), kSize), Unit::size)};
+    const auto node = [this](const std::string& cell) { return parse_node(cell, nodes_); };
+    const auto quantity = [&](Column column, Unit unit) {
+      return read(column, [&](const std::string& cell) {
+        return parse_quantity(number_in(cell, column), unit);
+      });
+    };
+    const TraceRow row{quantity(kTime, Unit::time),
+                       {read(kSrc, node), read(kDst, node), read(kOp, parse_verb)},
+                       quantity(kSize, Unit::size)};
     if (row.at < latest_) {
       throw InputError(
           fmt::format("the time {} is before the row above's {}; sort the rows by time",
