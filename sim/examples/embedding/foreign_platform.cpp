@@ -28,6 +28,7 @@ namespace pv = pvrdma::abi;
 constexpr std::uint64_t kPage = pv::kPageSize;
 constexpr std::array<std::uint8_t, 6> kMac{2, 0, 0, 0, 0, 1};
 constexpr pv::Gid kGid{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xFF, 0xFF, 10, 0, 0, 1};
+constexpr std::uint32_t kMsixBase = 0xB000'0000;
 constexpr std::uint32_t kRegisterBase = 0xC000'0000;
 constexpr std::uint32_t kDoorbellBase = 0xD000'0000;
 
@@ -121,6 +122,7 @@ class Processor : public sc_core::sc_module {
   }
 
   void bring_up() {
+    access(config, tlm::TLM_WRITE_COMMAND, PCI_BASE_ADDRESS_0, kMsixBase);
     access(config, tlm::TLM_WRITE_COMMAND, PCI_BASE_ADDRESS_1, kRegisterBase);
     access(config, tlm::TLM_WRITE_COMMAND, PCI_BASE_ADDRESS_2, kDoorbellBase);
     access(config, tlm::TLM_WRITE_COMMAND, PCI_COMMAND, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER);
