@@ -1,15 +1,6 @@
-function(pvrdma_add_sim_library target)
-  add_library(${target} STATIC)
-  pvrdma_add_folders(${target} ${ARGN})
-  get_target_property(sources ${target} SOURCES)
-  if(NOT sources)
-    file(CONFIGURE OUTPUT ${target}_empty.cpp CONTENT "")
-    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}_empty.cpp)
-  endif()
-endfunction()
-
 # Hosts, fabric and workloads: what an embedder links.
-pvrdma_add_sim_library(pvrdma_sim sim/fabric sim/host sim/measure sim/system sim/workload)
+add_library(pvrdma_sim STATIC)
+pvrdma_add_folders(pvrdma_sim sim/fabric sim/host sim/measure sim/system sim/workload)
 add_library(pvrdma::sim ALIAS pvrdma_sim)
 target_link_libraries(pvrdma_sim PUBLIC pvrdma::cosim)
 
@@ -24,16 +15,19 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
-pvrdma_add_sim_library(pvrdma_guest sim/guest)
+add_library(pvrdma_guest STATIC)
+pvrdma_add_folders(pvrdma_guest sim/guest)
 target_link_libraries(pvrdma_guest PUBLIC pvrdma::sim)
 
-pvrdma_add_sim_library(pvrdma_report sim/report)
+add_library(pvrdma_report STATIC)
+pvrdma_add_folders(pvrdma_report sim/report)
 target_link_libraries(pvrdma_report PUBLIC pvrdma::sim
                       PRIVATE PkgConfig::Pcap nlohmann_json::nlohmann_json ${PVRDMA_LIBCSV})
 target_compile_definitions(pvrdma_report PRIVATE PVRDMA_CHART_JS="${PVRDMA_CHART_JS}"
                            PUBLIC PVRDMA_VERSION="${PROJECT_VERSION}")
 
-pvrdma_add_sim_library(pvrdma_study sim/study)
+add_library(pvrdma_study STATIC)
+pvrdma_add_folders(pvrdma_study sim/study)
 target_link_libraries(pvrdma_study PUBLIC pvrdma_report
                       PRIVATE tomlplusplus::tomlplusplus ${PVRDMA_LIBCSV})
 
