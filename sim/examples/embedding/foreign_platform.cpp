@@ -87,7 +87,8 @@ class Processor : public sc_core::sc_module {
   Socket bus{"bus"};
 
   SC_HAS_PROCESS(Processor);
-  Processor(const sc_core::sc_module_name& name, Memory& memory) : sc_module(name), memory_(memory) {
+  Processor(const sc_core::sc_module_name& name, Memory& memory)
+      : sc_module(name), memory_(memory) {
     SC_THREAD(run);
   }
 
@@ -98,14 +99,17 @@ class Processor : public sc_core::sc_module {
     const std::uint64_t qp_ring = memory_.allocate(3);  // The indices, the sends, the receives.
     const auto pd = command<pv::RespHandle>(pv::Command::create_pd, pv::CmdHandle{}).handle;
     const std::uint32_t qp = create_qp(pd, cq_ring, qp_ring);
+    const std::uint64_t source = memory_.allocate(2);
+    const std::uint64_t target = source + kPage;
     const auto region = command<pv::RespCreateMr>(
-        pv::Command::create_mr, pv::CmdCreateMr{.pd_handle = pd,
+        pv::Command::create_mr, pv::CmdCreateMr{.start = source,
+                                                .length = 2 * kPage,
+                                                .pdir_dma = memory_.directory(source, 2),
+                                                .pd_handle = pd,
                                                 .access_flags = kAccess,
-                                                .flags = pv::kMrFlagDma});
+                                                .nchunks = 2});
 
     using Text = std::array<char, 32>;
-    const std::uint64_t source = memory_.allocate();
-    const std::uint64_t target = memory_.allocate();
     memory_.store(source, Text{"hello over RDMA"});
     memory_.store(qp_ring + kPage, pv::SendWqeHeader{.num_sge = 1,
                                                      .opcode = pv::WrOpcode::rdma_write,
@@ -116,7 +120,8 @@ class Processor : public sc_core::sc_module {
     memory_.store(qp_ring + pv::kTxProducerOffset, std::uint32_t{1});
     access(bus, tlm::TLM_WRITE_COMMAND, kDoorbellBase + pv::kUarQpOffset, pv::kUarQpSend | qp);
 
-    while (memory_.load<std::uint32_t>(cq_ring + pv::kRxProducerOffset) == 0) wait(50, sc_core::SC_NS);
+    while (memory_.load<std::uint32_t>(cq_ring + pv::kRxProducerOffset) == 0)
+      wait(50, sc_core::SC_NS);
     std::cout << pv::name_of(memory_.load<pv::Cqe>(cq_ring + kPage).status) << ": '"
               << memory_.load<Text>(target).data() << "' at " << sc_core::sc_time_stamp() << "\n";
   }
@@ -141,7 +146,8 @@ class Processor : public sc_core::sc_module {
     write_register(pv::Register::dsr_high, 0);
     write_register(pv::Register::ctl, static_cast<std::uint32_t>(pv::Control::activate));
     command(pv::Command::create_bind,
-            pv::CmdCreateBind{.mtu = 1024, .vlan = 0xFFF, .new_gid = kGid, .gid_type = pv::kGidTypeRoceV2});
+            pv::CmdCreateBind{
+                .mtu = 1024, .vlan = 0xFFF, .new_gid = kGid, .gid_type = pv::kGidTypeRoceV2});
   }
 
   /// Returns the handle of a QP that is connected to itself.
@@ -166,11 +172,15 @@ class Processor : public sc_core::sc_module {
                      .qp_access_flags = kAccess,
                      .port_num = 1,
                      .timeout = 14,
-                     .ah_attr = {.grh = {.dgid = kGid, .hop_limit = 64}, .ah_flags = pv::kAhGrh, .port_num = 1, .dmac = kMac}};
+                     .ah_attr = {.grh = {.dgid = kGid, .hop_limit = 64},
+                                 .ah_flags = pv::kAhGrh,
+                                 .port_num = 1,
+                                 .dmac = kMac}};
     const auto move_to = [&](pv::QpState state, std::uint32_t mask) {
       attrs.qp_state = state;
       command(pv::Command::modify_qp,
-              pv::CmdModifyQp{.qp_handle = qp.qp_handle, .attr_mask = pv::kQpState | mask, .attrs = attrs});
+              pv::CmdModifyQp{
+                  .qp_handle = qp.qp_handle, .attr_mask = pv::kQpState | mask, .attrs = attrs});
     };
     move_to(pv::QpState::init, pv::kQpPkeyIndex | pv::kQpPort | pv::kQpAccessFlags);
     move_to(pv::QpState::rtr, pv::kQpAv | pv::kQpPathMtu | pv::kQpDestQpn | pv::kQpRqPsn |
@@ -221,10 +231,19 @@ class Processor : public sc_core::sc_module {
   std::uint64_t response_slot_ = memory_.allocate();
 };
 
+/// Shows why the device refused something.
+class DiagnosticPrinter : public pvrdma::Observer {
+  void on_diagnostic(const pvrdma::Diagnostic& diagnostic) override {
+    std::cerr << diagnostic.component << ": " << diagnostic.message << "\n";
+  }
+};
+
 }  // namespace
 
 int sc_main(int /*argc*/, char* /*argv*/[]) {
+  DiagnosticPrinter printer;
   pvrdma::Monitor monitor;
+  monitor.subscribe(printer, 0);
   pvrdma::Adapter adapter("adapter", pvrdma::AdapterParams{}, pvrdma::Scope(monitor, "nic"), kMac);
   pvrdma::BlockingBridge bridge("bridge");
   Memory memory("memory");
