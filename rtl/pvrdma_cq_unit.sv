@@ -353,7 +353,8 @@ module pvrdma_cq_unit #(
   int traced_cq;
   entry_t traced;
   initial if (!$value$plusargs("traced_cq=%d", traced_cq)) traced_cq = 0;
-  assign traced = traced_cq < 32'(mark_q) ? cqs[CqW'(traced_cq)] : '0;
+  assign traced = traced_cq < 32'(mark_q) && !(traced_cq == 32'(cq_q) && !known_q &&
+      step_q != pvrdma_slice_pkg::CqNone) ? cqs[CqW'(traced_cq)] : '0;
   // verilator lint_on UNUSED
   // verilator coverage_on
 `endif

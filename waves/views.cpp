@@ -39,7 +39,8 @@ class ViewText {
           filters_.try_emplace(signal.name, filters_.size() + 1, signal.labels).first;
       text_ += fmt::format("@2024\n^{} {}\n", filter->second.first, filter_path(signal.name));
     }
-    text_ += full_name(signal);
+    // GTKWave would show only the last part of the name.
+    text_ += fmt::format("+{{{}}} {}", signal.name, full_name(signal));
     text_ += signal.width > 1 ? fmt::format("[{}:0]\n", signal.width - 1) : "\n";
   }
 
@@ -51,9 +52,8 @@ class ViewText {
     for (const auto& [name, filter] : filters_) {
       std::string lines;
       for (std::size_t value = 0; value < filter.second.size(); ++value) {
-        // A blank trace makes the moments of activity stand out.
         const std::string_view label = filter.second[value];
-        if (!label.empty()) lines += fmt::format("{} {}\n", value, label == "none" ? "-" : label);
+        if (!label.empty()) lines += fmt::format("{} {}\n", value, label);
       }
       write_whole_file(filter_path(name), lines);
     }
@@ -74,7 +74,8 @@ void add_shipped_views(ViewText& view, const std::vector<SignalInfo>& signals) {
   std::istringstream lines{std::string(kShippedViews)};
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with('-')) view.add_heading(line);
-    const auto found = by_name.find(line.substr(0, line.find('[')));
+    const std::string name = line.substr(line.rfind(' ') + 1);
+    const auto found = by_name.find(name.substr(0, name.find('[')));
     if (found != by_name.end()) view.add(*found->second);
   }
 }
@@ -87,8 +88,8 @@ std::string view_path(const std::string& wave_path) {
                                      : path.replace_extension(".gtkw").string();
 }
 
-void write_view(const std::string& wave_path, const std::vector<SignalInfo>& signals, Time from,
-                Time to) {
+void write_view(const std::string& wave_path, const std::vector<SignalInfo>& signals,
+                const Focus& focus) {
   const std::filesystem::path path = std::filesystem::absolute(view_path(wave_path));
   ViewText view(std::filesystem::path(path).replace_extension(".filters"));
   add_shipped_views(view, signals);
@@ -96,12 +97,13 @@ void write_view(const std::string& wave_path, const std::vector<SignalInfo>& sig
     for (const SignalInfo& signal : signals) view.add(signal);
   }
   view.write_filters();
-  // At zoom Z, GTKWave shows about 4 * 2^-Z units of time in a window of this width.
-  const double zoom = -std::log2(std::max(static_cast<double>(to - from) / 4, 1.0));
-  write_whole_file(path, fmt::format("[dumpfile] \"{}\"\n[savefile] \"{}\"\n[timestart] {}\n"
-                                     "[size] 1500 950\n*{:.3f} -1\n[sst_expanded] 0\n{}",
-                                     std::filesystem::absolute(wave_path).string(), path.string(),
-                                     from, zoom, view.text()));
+  // At zoom Z, GTKWave shows about 5 * 2^-Z units of time in a window of this width.
+  const double zoom = -std::log2(std::max(static_cast<double>(focus.to - focus.from) / 5, 1.0));
+  write_whole_file(
+      path, fmt::format("[dumpfile] \"{}\"\n[savefile] \"{}\"\n[timestart] {}\n"
+                        "[size] 1500 950\n*{:.3f} {}\n[sst_expanded] 0\n{}",
+                        std::filesystem::absolute(wave_path).string(), path.string(), focus.from,
+                        zoom, focus.marker ? std::to_string(*focus.marker) : "-1", view.text()));
 }
 
 }  // namespace pvrdma::waves

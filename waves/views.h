@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,9 +8,16 @@
 
 namespace pvrdma::waves {
 
+/// The stretch that a view opens on.
+struct Focus {
+  Time from = 0;
+  Time to = 0;
+  std::optional<Time> marker;
+};
+
 /// Writes the view of a wave file, and a folder of the filters that name its states. It holds the
 /// views in waves/views, cut down to the signals that the file has.
-void write_view(const std::string& wave_path, const std::vector<SignalInfo>& signals, Time from,
-                Time to);
+void write_view(const std::string& wave_path, const std::vector<SignalInfo>& signals,
+                const Focus& focus);
 
 }  // namespace pvrdma::waves

@@ -69,8 +69,9 @@ class WaveWriter::Recording {
     if (encoder_ && present > lag_) encode_before(present - lag_);
   }
 
-  void stop_for_failure(Time at) {
-    if (encoder_ && options_.last != kNever) encoder_->end_at(at);
+  void note(const Failure& failure) {
+    failure_ = failure;
+    if (encoder_ && options_.last != kNever) encoder_->end_at(failure.at);
   }
 
   void start() {
@@ -96,7 +97,7 @@ class WaveWriter::Recording {
     encode_before(kNever);
     std::string warning = encoder_->finish();
     if (options_.path != "-" && std::filesystem::is_regular_file(options_.path)) {
-      write_view(options_.path, encoder_->signals(), encoder_->first_time(), encoder_->last_time());
+      write_view(options_.path, encoder_->signals(), focus());
     }
     return warning;
   }
@@ -120,6 +121,19 @@ class WaveWriter::Recording {
     std::string bits = "0";
     std::string encoded = "0";
   };
+
+  /// The whole file; or, when the RTL failed, its last cycles. Its lag is its period.
+  Focus focus() const {
+    constexpr Time kCyclesShown = 24;
+    Focus focus{encoder_->first_time(), encoder_->last_time()};
+    if (!failure_ || failure_->at < focus.from || failure_->at > focus.to) return focus;
+    focus.marker = failure_->at;
+    if (lag_ > 0 && (failure_->kind == "mismatch" || failure_->kind == "assertion")) {
+      focus.from = failure_->at - std::min(failure_->at - focus.from, kCyclesShown * lag_);
+      focus.to = failure_->at + lag_;
+    }
+    return focus;
+  }
 
   void declare_model_signals() {
     while (of_model_.size() < monitor_.signals().size()) {
@@ -182,6 +196,7 @@ class WaveWriter::Recording {
   std::vector<Variable> touched_;
   std::vector<VcdEncoder::Change> instant_;
   std::optional<VcdEncoder> encoder_;
+  std::optional<Failure> failure_;
   std::uint64_t pushed_ = 0;
   Time lag_ = 0;
   Time encoded_before_ = 0;
@@ -228,6 +243,6 @@ void WaveWriter::on_signal(const SignalChange& change) {
   recording_->add(change);
 }
 
-void WaveWriter::on_failure(const Failure& failure) { recording_->stop_for_failure(failure.at); }
+void WaveWriter::on_failure(const Failure& failure) { recording_->note(failure); }
 
 }  // namespace pvrdma::waves

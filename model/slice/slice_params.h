@@ -14,7 +14,7 @@ struct SliceParams {
   std::uint64_t moderation_count = 0;
   Time moderation_time = 0;
   bool skip_idle = true;
-  std::uint64_t traced_cq = 0;
+  std::uint64_t traced_cq = 1;
 
   void declare(ParameterTable& table) {
     table.quantity("slice.clock", clock, Unit::frequency, {100'000, 10'000'000'000},

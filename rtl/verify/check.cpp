@@ -30,7 +30,8 @@ std::string junit_xml(const std::vector<Check>& checks) {
   for (const Check& check : checks) {
     xml += fmt::format(R"(    <testcase classname="{}" name="{}">)", xml_text(check.group),
                        xml_text(check.name));
-    xml += check.passed ? fmt::format("<system-out>{}</system-out>", xml_text(check.summary))
+    xml += check.passed ? fmt::format("<system-out>{}</system-out>",
+                                      xml_text(check.summary + '\n' + check.details))
                         : fmt::format(R"(<failure message="{}">{}</failure>)",
                                       xml_text(check.summary), xml_text(check.details));
     xml += "</testcase>\n";

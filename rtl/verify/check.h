@@ -11,7 +11,7 @@ struct Check {
   std::string name;
   bool passed = false;
   std::string summary;  ///< One line.
-  std::string details;  ///< Of a failure.
+  std::string details;
 };
 
 std::string junit_xml(const std::vector<Check>& checks);

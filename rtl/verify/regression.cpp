@@ -30,6 +30,7 @@ std::string record_failure(const RtlBuild& build, std::uint64_t seed, Cycle cycl
     BenchOptions options = bench_options(params);
     options.waves = &writer;
     run_seed(build, seed, options);
+    monitor.fail({"mismatch", "", cycle * kBenchPeriod});
     writer.finish();
   } catch (const std::exception& error) {
     return error.what();

@@ -112,8 +112,10 @@ void Harness::add_coverage(CoverageCounts& counts) const {
     if (!line.starts_with("C '")) continue;
     const std::size_t end = line.rfind('\'');
     const std::string key = line.substr(3, end - 3);
-    // Verilator counts each change, but a bit has toggled only once it has gone both ways.
-    const unsigned per_hit = key.find("v_toggle") == std::string::npos ? 1 : 2;
+    // A bit has toggled once it has gone both ways. Older Verilators count the two as one point.
+    const bool both_ways =
+        key.find("v_toggle") != std::string::npos && key.find("->") == std::string::npos;
+    const unsigned per_hit = both_ways ? 2 : 1;
     counts[key] += std::stoull(line.substr(end + 1)) / per_hit;
   }
 }

@@ -1,4 +1,5 @@
-pvrdma_add_tests(slice CLI pvrdma_verify pvrdma::sim)
+find_package(nlohmann_json REQUIRED)
+pvrdma_add_tests(slice CLI pvrdma_verify pvrdma::sim nlohmann_json::nlohmann_json)
 
 # Copies the project's RTL to `name`, with each text in the list that follows replaced by the next.
 function(pvrdma_edit_rtl name)
