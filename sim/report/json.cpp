@@ -228,20 +228,20 @@ std::string to_json(const Report& report) { return document(encode(report)); }
 
 std::string to_json(const Explanation& explanation) { return document(encode(explanation)); }
 
+// A line for each point, so that only one of them is held as a tree at a time.
 std::string to_json(const SweepReport& sweep) {
-  Json points = Json::array();
+  std::string text =
+      document({{"command", sweep.command}, {"keys", sweep.keys}, {"warnings", sweep.warnings}});
+  text.replace(text.rfind("\n}"), std::string::npos, ",\n \"points\": [");
   for (const SweepReport::Point& point : sweep.points) {
     Json entry;
     for (std::size_t i = 0; i < sweep.keys.size(); ++i) {
       entry["vary"][sweep.keys[i]] = point.values[i];
     }
     entry.update(encode(point.report));
-    points.push_back(std::move(entry));
+    text += (&point == &sweep.points.front() ? "\n  " : ",\n  ") + dump(entry, -1);
   }
-  return document({{"command", sweep.command},
-                   {"keys", sweep.keys},
-                   {"warnings", sweep.warnings},
-                   {"points", std::move(points)}});
+  return text + "\n ]\n}\n";
 }
 
 std::string to_json(const Table& table, const std::string& name) {

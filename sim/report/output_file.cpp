@@ -49,7 +49,8 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)), stream_(is_st
   if (!fs::status_known(status)) throw refuse(error.message());
   if (fs::is_directory(status) || !fs::path(path_).has_filename()) throw refuse("it is a folder");
   if (fs::exists(status) && access(path_.c_str(), W_OK) != 0) throw refuse(std::strerror(errno));
-  stream_ = fs::is_other(status);
+  // An open descriptor may lead to a regular file, which is not ours to replace.
+  stream_ = fs::is_other(status) || path_ == "/dev/stderr" || path_.starts_with("/dev/fd/");
   if (stream_) return;
 
   target_ = resolve_links(path_);
@@ -103,7 +104,7 @@ void OutputFile::copy_to_stream() const {
   std::ifstream source(temp_, std::ios::binary);
   if (!source) fail();
   std::ofstream device;
-  if (!is_stdout()) device.open(path_, std::ios::binary);
+  if (!is_stdout()) device.open(path_, std::ios::binary | std::ios::app);
   std::string block(std::size_t{1} << 16, '\0');
   while (source.read(block.data(), std::ssize(block)).gcount() > 0) {
     const std::string_view part(block.data(), source.gcount());

@@ -18,7 +18,7 @@ class OutputFile {
   ~OutputFile();
 
   const std::string& path() const { return path_; }
-  bool is_stdout() const { return path_ == "-"; }
+  bool is_stdout() const { return path_ == "-" || path_ == "/dev/stdout"; }
   /// Whether the target is a device, a pipe or standard output.
   bool is_stream() const { return stream_; }
   /// Whether committing would overwrite that file.

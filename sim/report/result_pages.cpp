@@ -199,11 +199,6 @@ void add_parameters(Page& page, const Outcome& outcome, std::string_view summary
   page.end_folded();
 }
 
-/// Whether the results are the sizes of one test, rather than the flows of a scenario.
-bool is_size_series(const std::vector<Result>& results) {
-  return results.size() > 1 && results.front().flow == results.back().flow;
-}
-
 LineChart size_axis() {
   return {.x_title = "message size, bytes", .x_scale = LineChart::Scale::log2};
 }

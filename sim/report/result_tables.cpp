@@ -238,6 +238,10 @@ Table pcie_table(const Result& result) {
   return table;
 }
 
+bool is_size_series(const std::vector<Result>& results) {
+  return results.size() > 1 && results.front().flow == results.back().flow;
+}
+
 std::string title_of(const Result& result) {
   return fmt::format("{}, {}{}", result.flow, format_quantity(result.bytes, Unit::size),
                      result.load && result.load->saturated ? " (saturated)" : "");

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sim/report/report.h"
 #include "sim/report/table.h"
@@ -23,6 +24,8 @@ Table data_table(const Explanation& explanation);
 Table resource_table(const Result& result, std::size_t most);
 Table pcie_table(const Result& result);
 
+/// Whether the results are the sizes of one test, rather than the flows of a scenario.
+bool is_size_series(const std::vector<Result>& results);
 /// Such as "write_lat, 64B".
 std::string title_of(const Result& result);
 /// Such as "pcie.gen=3, size=64".

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cmath>
 #include <cstring>
@@ -39,12 +38,13 @@ void Timeline::add(const std::string& flow, std::uint64_t bytes, std::span<const
   }
   const double start = steps.front().start_ns;
   const double end = steps.back().end_ns;
-  auto row = std::ranges::find_if(track.row_ends, [start](double busy) { return busy <= start; });
-  if (row == track.row_ends.end()) row = track.row_ends.insert(row, 0);
-  *row = end;
+  std::size_t row = track.rows.size() + 1;
+  if (const auto busy = track.rows.upper_bound(start); busy != track.rows.begin()) {
+    row = track.rows.extract(std::prev(busy)).mapped();
+  }
+  track.rows.emplace(end, row);
 
-  const std::string place =
-      fmt::format(R"("pid":{},"tid":{})", track.process, row - track.row_ends.begin() + 1);
+  const std::string place = fmt::format(R"("pid":{},"tid":{})", track.process, row);
   event(fmt::format(R"("name":"{}","cat":"request",{},{})", format_quantity(bytes, Unit::size),
                     span_members(start, end), place));
   for (const Step& step : steps) {

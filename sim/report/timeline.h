@@ -5,7 +5,6 @@
 #include <map>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "sim/measure/result.h"
 
@@ -28,7 +27,7 @@ class Timeline {
  private:
   struct Track {
     std::size_t process = 0;
-    std::vector<double> row_ends;
+    std::multimap<double, std::size_t> rows;  ///< By the time at which each is free.
   };
 
   void event(const std::string& members);

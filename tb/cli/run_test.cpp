@@ -95,6 +95,15 @@ TEST(Run, CtrlCReportsWhatWasMeasuredAfterShowingProgressOnATerminal) {
   EXPECT_GT(json["results"][0]["latency_ns"]["mean"], 0);
 }
 
+TEST(Run, AppendsToADescriptorRatherThanReplacingItsFile) {
+  const Scratch scratch;
+  for (const std::string redirection : {"/dev/stdout >>log", "/dev/fd/3 3>>log"}) {
+    save("log", "earlier\n");
+    EXPECT_THAT(sim("run write_lat -n 5 --csv " + redirection), Succeeds());
+    EXPECT_THAT(load("log"), StartsWith("earlier\ntest,flow,"));
+  }
+}
+
 TEST(Run, DumpPrintsTheQueuePairs) {
   EXPECT_THAT(sim("run write_lat -n 5 --dump").out, HasSubstr("RTS"));
   EXPECT_THAT(sim("run write_lat -n 5").out, ::testing::Not(HasSubstr("RTS")));
