@@ -28,7 +28,9 @@ struct Link {
   void write(std::uint64_t offset, std::size_t size, std::uint8_t value = 1) {
     engine.post(DmaPurpose::payload, buffer.bus_address(offset), std::vector(size, value));
   }
-  void read(std::uint64_t offset, std::uint32_t size) { read_bus(buffer.bus_address(offset), size); }
+  void read(std::uint64_t offset, std::uint32_t size) {
+    read_bus(buffer.bus_address(offset), size);
+  }
   void read_bus(std::uint64_t address, std::uint32_t size) {
     engine.fetch(DmaPurpose::payload, address, size, [this](const DmaResult& result) {
       returned.push_back((result.at + kNs / 2) / kNs * kNs);

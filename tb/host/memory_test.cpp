@@ -101,7 +101,8 @@ TEST(PageDirectory, ListsEveryPageOfAnUnalignedRangeIn512EntryTables) {
   ASSERT_EQ(directory.pages(), 514);
   for (const std::uint64_t page : {0, 511, 512, 513}) {
     const auto table = memory.load<std::uint64_t>(directory.bus_address() + 8 * (page >> 9));
-    EXPECT_EQ(memory.load<std::uint64_t>(table + 8 * (page & 511)), buffer.bus_address(page * 4096));
+    EXPECT_EQ(memory.load<std::uint64_t>(table + 8 * (page & 511)),
+              buffer.bus_address(page * 4096));
   }
 }
 
