@@ -62,7 +62,7 @@ void check_capacity(std::span<const Channel> channels, const SystemParams& param
 void check_range(const char* what, std::uint64_t value, std::uint64_t min, std::uint64_t max,
                  const char* limit = nullptr);
 
-/// How long a job goes on: through the warm-up, then to the count or the duration.
+/// How long a task goes on: through the warm-up, then to the count or the duration.
 struct Round {
   std::uint64_t warmup = 0;
   std::uint64_t count = kMaxRequests;

@@ -56,7 +56,7 @@ Result DmaBench::measure(const TestPlan& plan, const TestPlan::Point& point) {
 bool DmaBench::run_round(const Round& round) {
   run_for(kMicrosecond);
   begin(round);
-  return runner_.run(std::array<Job*, 1>{this});
+  return runner_.run(std::array<Task*, 1>{this});
 }
 
 void DmaBench::begin(const Round& round) {
@@ -79,7 +79,7 @@ void DmaBench::issue() {
       engine_.post(DmaPurpose::payload, buffer_.bus_address(offset), pattern_at(offset, size));
     }
   }
-  if (starts_.empty()) runner_.job_finished();
+  if (starts_.empty()) runner_.task_finished();
 }
 
 void DmaBench::end_oldest(std::span<const std::uint8_t> bytes, Time wait) {

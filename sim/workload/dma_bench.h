@@ -14,7 +14,7 @@
 namespace pvrdma::sim {
 
 /// An adapter's DMA engine alone on a host's link, in the manner of pcie-bench.
-class DmaBench : private Job {
+class DmaBench : private Task {
  public:
   DmaBench(const NodeParams& params, const Scope& scope, Runner& runner);
 

@@ -43,7 +43,7 @@ void PingPong::on_settled() {
   if (state_ == State::draining && is_quiet()) {
     state_ = State::idle;
     timeout_.cancel();
-    testbed_.runner().job_finished();
+    testbed_.runner().task_finished();
   }
 }
 

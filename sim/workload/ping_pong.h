@@ -10,7 +10,7 @@
 namespace pvrdma::sim {
 
 /// Two ends that answer each other's message. Its latency is half a round trip.
-class PingPong : public Job, private Route::Listener {
+class PingPong : public Task, private Route::Listener {
  public:
   /// `channel` goes from the client to the server.
   PingPong(Testbed& testbed, const Channel& channel, Tally& tally, Cpu& client, Cpu& server);

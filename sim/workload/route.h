@@ -13,7 +13,7 @@
 namespace pvrdma::sim {
 
 /// One direction of a channel at work: it posts requests, keeps receives posted, checks the
-/// completions at both ends, and tells a job what became of each message.
+/// completions at both ends, and tells a task what became of each message.
 class Route {
  public:
   /// A path is given if the request was signalled and measured, and the route follows that branch.

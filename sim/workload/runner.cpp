@@ -17,10 +17,10 @@ constexpr Time kQuantum = 200 * kMicrosecond;
 constexpr std::uint64_t kRingsPerReport = 20000;
 constexpr std::size_t kKeptDiagnostics = 20;
 
-std::string describe_waits(std::span<Job* const> jobs) {
+std::string describe_waits(std::span<Task* const> tasks) {
   std::string text;
-  for (const Job* job : jobs) {
-    if (const std::string wait = job->waits_for(); !wait.empty()) text += "\n" + wait;
+  for (const Task* task : tasks) {
+    if (const std::string wait = task->waits_for(); !wait.empty()) text += "\n" + wait;
   }
   return text;
 }
@@ -50,23 +50,23 @@ void Runner::set_position(std::size_t result, std::size_t results) {
   progress_.results = results;
 }
 
-bool Runner::run(std::span<Job* const> jobs) {
+bool Runner::run(std::span<Task* const> tasks) {
   const std::uint64_t rings = Alarm::rings();
-  running_ = jobs.size();
+  running_ = tasks.size();
   monitor_.note_progress(now());
   while (running_ != 0 && !halted_) {
-    advance(jobs);
-    if (running_ != 0) report_progress(jobs);
+    advance(tasks);
+    if (running_ != 0) report_progress(tasks);
   }
   activations_ += Alarm::rings() - rings;
   return !monitor_.failure();
 }
 
-void Runner::advance(std::span<Job* const> jobs) {
+void Runner::advance(std::span<Task* const> tasks) {
   const Time next = Alarm::next_due();
   Time deadline = monitor_.last_progress() + stall_limit_;
   if (next > deadline) {
-    const std::string waits = describe_waits(jobs);
+    const std::string waits = describe_waits(tasks);
     if (!waits.empty() || next == kNever) {
       run_for(delay_until(deadline).value());
       fail("stall",
@@ -86,17 +86,17 @@ void Runner::advance(std::span<Job* const> jobs) {
                     sc_core::SC_EXIT_ON_STARVATION);
 }
 
-void Runner::report_progress(std::span<Job* const> jobs) {
+void Runner::report_progress(std::span<Task* const> tasks) {
   if (!hooks_.progress || Alarm::rings() < reported_at_ring_ + kRingsPerReport) return;
   reported_at_ring_ = Alarm::rings();
   progress_.simulated = now();
   progress_.fraction = 1;
-  for (const Job* job : jobs)
-    progress_.fraction = std::min(progress_.fraction, job->fraction_done());
+  for (const Task* task : tasks)
+    progress_.fraction = std::min(progress_.fraction, task->fraction_done());
   if (!hooks_.progress(progress_)) fail("interrupted", "interrupted; these are the results so far");
 }
 
-void Runner::job_finished() {
+void Runner::task_finished() {
   if (--running_ == 0) sc_core::sc_pause();
 }
 

@@ -13,11 +13,11 @@
 namespace pvrdma::sim {
 
 /// Traffic that runs from callbacks until its round is over.
-class Job {
+class Task {
  public:
-  virtual ~Job() = default;
+  virtual ~Task() = default;
 
-  /// It then calls Runner::job_finished() once.
+  /// It then calls Runner::task_finished() once.
   virtual void begin(const Round& round) = 0;
   /// What it waits for. Empty while only the passing of time holds it up.
   virtual std::string waits_for() const = 0;
@@ -27,7 +27,7 @@ class Job {
 /// How much of a round is over, given what has been issued and when measuring began.
 double fraction_of(const Round& round, std::uint64_t issued, Time measuring_since);
 
-/// Runs the kernel until the jobs finish, fail, stall or are interrupted.
+/// Runs the kernel until the tasks finish, fail, stall or are interrupted.
 class Runner : private Observer {
  public:
   Runner(Monitor& monitor, const Hooks& hooks);
@@ -39,9 +39,9 @@ class Runner : private Observer {
   void watch_for_stalls(Time limit, std::function<std::string()> explain);
   void set_position(std::size_t result, std::size_t results);
 
-  /// The jobs must have begun. Returns false if the run has failed.
-  bool run(std::span<Job* const> jobs);
-  void job_finished();
+  /// The tasks must have begun. Returns false if the run has failed.
+  bool run(std::span<Task* const> tasks);
+  void task_finished();
   /// An error completion fails the run, but lets it go on to count the flushes and other flows.
   void fail(std::string kind, std::string message);
 
@@ -53,8 +53,8 @@ class Runner : private Observer {
   void on_failure(const Failure& failure) override;
   void on_diagnostic(const Diagnostic& diagnostic) override;
   void halt();
-  void advance(std::span<Job* const> jobs);
-  void report_progress(std::span<Job* const> jobs);
+  void advance(std::span<Task* const> tasks);
+  void report_progress(std::span<Task* const> tasks);
 
   Monitor& monitor_;
   const Hooks& hooks_;

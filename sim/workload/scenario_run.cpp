@@ -85,10 +85,10 @@ class ScenarioRun {
   void run(const Scenario& scenario) {
     testbed_.pause();
     window_.open();
-    std::vector<Job*> jobs;
+    std::vector<Task*> tasks;
     for (RunningFlow& flow : flows_) {
       flow.stream.begin(flow.plan.round);
-      jobs.push_back(&flow.stream);
+      tasks.push_back(&flow.stream);
     }
     std::deque<Replay> replays;
     std::size_t next = scenario.flows.size();
@@ -97,7 +97,7 @@ class ScenarioRun {
       for (RunningFlow*& flow : own) flow = &flows_[next++];
       replays.emplace_back(trace, std::move(own), testbed_.runner());
     }
-    if (testbed_.runner().run(jobs)) testbed_.pause();
+    if (testbed_.runner().run(tasks)) testbed_.pause();
     window_.close();
   }
 

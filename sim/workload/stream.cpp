@@ -168,7 +168,7 @@ void Stream::finish_if_done() {
   }
   active_ = false;
   wake_.cancel();
-  testbed_.runner().job_finished();
+  testbed_.runner().task_finished();
 }
 
 }  // namespace pvrdma::sim

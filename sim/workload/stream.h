@@ -14,7 +14,7 @@ namespace pvrdma::sim {
 
 /// Requests one way, over QPs in turn. A reliable one ends at its completion, and a datagram when
 /// the receiver has polled it.
-class Stream : public Job, private Route::Listener {
+class Stream : public Task, private Route::Listener {
  public:
   Stream(Testbed& testbed, const Channel& channel, Demand demand, Tally& tally, Cpu& requester,
          Cpu& responder);

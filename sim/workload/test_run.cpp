@@ -41,18 +41,20 @@ class Session {
     window.close();
 
     Result result = plan_.blank_result(point_);
-    tally_.report(result, point_.round.planned() * jobs_.size(), !plan_.is_latency);
+    tally_.report(result, point_.round.planned() * tasks_.size(), !plan_.is_latency);
     window.report(result, tally_.duration());
     window.report_pcie(result, tally_.issued * (plan_.is_ping_pong() ? 2 : 1));
     return result;
   }
 
  private:
-  void add(std::unique_ptr<Job> job) { jobs_.push_back(owned_.emplace_back(std::move(job)).get()); }
+  void add(std::unique_ptr<Task> task) {
+    tasks_.push_back(owned_.emplace_back(std::move(task)).get());
+  }
 
   bool run(const Round& round) {
-    for (Job* job : jobs_) job->begin(round);
-    if (!testbed_.runner().run(jobs_)) return false;
+    for (Task* task : tasks_) task->begin(round);
+    if (!testbed_.runner().run(tasks_)) return false;
     testbed_.pause();
     return true;
   }
@@ -63,8 +65,8 @@ class Session {
   Tally tally_;
   Cpu client_;
   Cpu server_;
-  std::vector<std::unique_ptr<Job>> owned_;
-  std::vector<Job*> jobs_;
+  std::vector<std::unique_ptr<Task>> owned_;
+  std::vector<Task*> tasks_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@
 
 namespace pvrdma::sim {
 
-/// What the jobs of one simulation share.
+/// What the tasks of one simulation share.
 class Testbed {
  public:
   Testbed(System& system, Runner& runner, std::uint64_t seed, std::span<const Channel> channels);

@@ -83,7 +83,7 @@ TEST(Verbs, WorkOverSeveralLapsWithEveryOption) {
 TEST(Verbs, PostingTakesEffectWhenTheCpuHasDoneIt) {
   System system({.settings = {{"host.post_send", "2us"}, {"host.doorbell", "1us"}}});
   Side a(system.host(0));
-  ASSERT_TRUE(a.qp.post_send({}));
+  ASSERT_TRUE(a.qp.post_send(SendRequest{}));
   run_for(3 * kMicrosecond - 1);
   EXPECT_EQ(a.qp.ring().load<abi::RingState>(0).tx.prod_tail, 0);
   run_for(1);

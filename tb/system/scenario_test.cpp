@@ -57,8 +57,11 @@ TEST(Examples, TheQpCacheCliffIsAtItsSize) {
   const Result fits = results_of(example("qp-cache", {{"qps", "256"}})).at(0);
   const Result spills = results_of(example("qp-cache", {{"qps", "257"}})).at(0);
   EXPECT_EQ(per_operation(fits, "read.context"), 0);
-  EXPECT_NEAR(per_operation(spills, "read.context"), 2, 0.1);
-  EXPECT_GT(mean_ns(spills) - mean_ns(fits), 2 * 380);
+  // Requests that overlap reorder the cache a little, so just past the edge a few still hit.
+  EXPECT_GT(per_operation(spills, "read.context"), 1.5);
+  const Result thrashes = results_of(example("qp-cache", {{"qps", "272"}})).at(0);
+  EXPECT_EQ(per_operation(thrashes, "read.context"), 2);
+  EXPECT_GT(mean_ns(thrashes) - mean_ns(fits), 2 * 400);
 }
 
 TEST(Examples, TheTranslationCliffIsAtItsSize) {

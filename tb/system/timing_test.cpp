@@ -133,7 +133,8 @@ TEST(Timing, WaitArmPollTakesOneInterruptForEachCompletion) {
 
 TEST(Timing, ADurationEndsATestWithNothingUnfinished) {
   for (const char* name : {"write_lat", "send_bw", "dma_bw"}) {
-    const Result result = result_of({.name = name, .sizes = {64}, .duration = 300 * kMicrosecond});
+    const Result result =
+        result_of(TestSpec{.name = name, .sizes = {64}, .duration = 300 * kMicrosecond});
     EXPECT_THAT(result.duration_ns, testing::AllOf(testing::Ge(300e3), testing::Le(320e3))) << name;
     EXPECT_EQ(result.completed, result.iterations) << name;
   }
