@@ -14,7 +14,8 @@ namespace pvrdma::sim {
 
 OutputFile* Outputs::add(const std::string& path) {
   if (path.empty()) return nullptr;
-  if (OutputFile(path).is_stdout() && has_stdout()) throw InputError("only one output can go to standard output");
+  if (OutputFile(path).is_stdout() && has_stdout())
+    throw InputError("only one output can go to standard output");
   if (std::ranges::any_of(files_,
                           [&path](const OutputFile& file) { return file.replaces(path); })) {
     throw InputError(fmt::format("'{}' is named for two outputs", path));

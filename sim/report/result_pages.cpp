@@ -70,8 +70,8 @@ BarChart stage_chart(const std::vector<Plotted>& all) {
   for (const Plotted& plotted : all) {
     if (!plotted.result->latency_ns) continue;
     const double mean = plotted.result->latency_ns->mean;
-    add_stack(chart, fmt::format("{}: {:.3f} µs", plotted.name, mean / 1000), plotted.result->stages,
-              shares ? 100 / mean : 1);
+    add_stack(chart, fmt::format("{}: {:.3f} µs", plotted.name, mean / 1000),
+              plotted.result->stages, shares ? 100 / mean : 1);
   }
   return chart;
 }

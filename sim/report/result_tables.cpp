@@ -48,7 +48,9 @@ Cells summary_cells(const Report& report, const Result& result) {
     return fixed(member(result.latency_ns, field, 1e-3), 3);
   };
   // In a bandwidth test latency is mostly the wait in a full queue, so two figures are enough.
-  const auto detail = [&](double Latency::*field) { return result.test.ends_with("_bw") ? "" : us(field); };
+  const auto detail = [&](double Latency::* field) {
+    return result.test.ends_with("_bw") ? "" : us(field);
+  };
   const auto unless_zero = [](std::uint64_t count) {
     return count == 0 ? "" : std::to_string(count);
   };

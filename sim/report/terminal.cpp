@@ -94,7 +94,8 @@ std::string terminal_report(const Report& report) {
   }
   // The flows of a scenario share their resources; of a test's sizes, the last is the heaviest.
   if (!results.empty() && !results.back().resources.empty()) {
-    text += fmt::format("\nBusiest resources{}\n{}", is_size_series(results) ? " during " + title_of(results.back()) : "",
+    text += fmt::format("\nBusiest resources{}\n{}",
+                        is_size_series(results) ? " during " + title_of(results.back()) : "",
                         resource_table(results.back(), kResourcesShown).text("  "));
   }
   text += slice_line(report);

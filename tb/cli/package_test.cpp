@@ -11,8 +11,9 @@ const std::string kForeignPlatformSays = "SUCCESS: 'hello over RDMA'";
 
 TEST(SlowPackage, TheDebRunsAnywhereAndBuildsTheExamples) {
   const Scratch scratch;
-  ASSERT_THAT(shell(R"(cpack --config "${SIM%/bin/*}/CPackConfig.cmake" -B . && dpkg -x *.deb root)"),
-              Succeeds());
+  ASSERT_THAT(
+      shell(R"(cpack --config "${SIM%/bin/*}/CPackConfig.cmake" -B . && dpkg -x *.deb root)"),
+      Succeeds());
   EXPECT_THAT(shell("dpkg -f *.deb Depends").out,
               AllOf(HasSubstr("libcsv3"), HasSubstr("libpcap0.8"), HasSubstr("libjs-chart.js")));
 
@@ -34,9 +35,10 @@ TEST(SlowPackage, FetchContentBuildsTheModelFromAGitUrl) {
                        cp -r CMakeLists.txt cmake model "$OLDPWD/repo" && cd "$OLDPWD/repo" &&
                        git add . && git -c user.name=test -c user.email= commit -qm model)"),
               Succeeds());
-  ASSERT_THAT(shell(kConfigureExamples + "\"$SOURCE/sim/examples/embedding\" -DPVRDMA_MODEL_ONLY=ON "
-                                         "-DPVRDMA_GIT_URL=file://$PWD/repo && ninja -j2 -C examples"),
-              Succeeds());
+  ASSERT_THAT(
+      shell(kConfigureExamples + "\"$SOURCE/sim/examples/embedding\" -DPVRDMA_MODEL_ONLY=ON "
+                                 "-DPVRDMA_GIT_URL=file://$PWD/repo && ninja -j2 -C examples"),
+      Succeeds());
   EXPECT_THAT(shell("examples/foreign_platform").out, HasSubstr(kForeignPlatformSays));
 }
 

@@ -22,7 +22,8 @@ struct Link {
 constexpr std::uint64_t kLinks = 100;
 
 struct Endpoint {
-  Endpoint(Host& host, std::uint64_t bytes) : context(host.driver()), buffer(host.allocate(bytes)) {}
+  Endpoint(Host& host, std::uint64_t bytes)
+      : context(host.driver()), buffer(host.allocate(bytes)) {}
 
   Context context;
   Buffer buffer;
