@@ -12,6 +12,8 @@
 namespace pvrdma::sim {
 namespace {
 
+constexpr std::string_view kPredictionLabel = " (a prediction: no such hardware was measured)";
+
 /// One row, as the name of each column and its cell.
 using Cells = std::vector<std::pair<std::string, std::string>>;
 using CellMaker = Cells (*)(const Report&, const Result&);
@@ -154,11 +156,6 @@ Table sweep_table(const SweepReport& sweep, CellMaker make) {
   return table;
 }
 
-std::string labelled_preset(const Report& report) {
-  return report.preset +
-         (report.prediction ? " (a prediction: no such hardware was measured)" : "");
-}
-
 }  // namespace
 
 Table summary_table(const Report& report) {
@@ -259,21 +256,24 @@ std::string title_of(const SweepReport& sweep, const SweepReport::Point& point) 
 }
 
 std::string conditions_of(const Report& report) {
-  return fmt::format("Preset {}, slice {}, seed {}", labelled_preset(report), report.slice,
-                     report.seed);
+  return fmt::format("Preset {}{}, slice {}, seed {}", report.preset,
+                     report.prediction ? kPredictionLabel : "", report.slice, report.seed);
 }
 
 std::string conditions_of(const SweepReport& sweep) {
-  std::set<std::string> presets;
+  std::set<std::string> measured;
+  std::set<std::string> predicted;
   std::set<std::string> slices;
   std::set<std::uint64_t> seeds;
   for (const SweepReport::Point& point : sweep.points) {
-    presets.insert(labelled_preset(point.report));
+    (point.report.prediction ? predicted : measured).insert(point.report.preset);
     slices.insert(point.report.slice);
     seeds.insert(point.report.seed);
   }
-  return fmt::format("Preset {}, slice {}, seed {}", fmt::join(presets, " / "),
-                     fmt::join(slices, " / "), fmt::join(seeds, " / "));
+  return fmt::format("Preset {}{}{}{}, slice {}, seed {}", fmt::join(predicted, " / "),
+                     predicted.empty() ? "" : kPredictionLabel,
+                     predicted.empty() || measured.empty() ? "" : " and ",
+                     fmt::join(measured, " / "), fmt::join(slices, " / "), fmt::join(seeds, " / "));
 }
 
 std::string baseline_of(const Explanation& explanation) {

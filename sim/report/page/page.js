@@ -76,7 +76,12 @@ function barChart(spec) {
     label: ({ dataset, raw }) => `${dataset.label}: ${rounded(raw.x[1] - raw.x[0])}`,
   };
   const scales = {
-    x: { title: { display: true, text: spec.title }, beginAtZero: true, bounds: "data" },
+    x: {
+      title: { display: true, text: spec.title },
+      beginAtZero: true,
+      bounds: "data",
+      ticks: { includeBounds: false },
+    },
     y: { grid: { display: false }, ticks: { autoSkip: false, callback: (bar) => spec.bars[bar] } },
   };
   return {
