@@ -18,9 +18,10 @@ Qemu Qemu::find(const std::string& name) {
     return output_of({*program, "-device", device + ",help"}).starts_with(device + " options:");
   };
   if (offers("vfio-user-pci")) return {*program, DeviceProtocol::vfio_user};
-  if (offers("x-pci-proxy-dev")) return {*program, DeviceProtocol::proxy};
+  const bool proxy_crashes = output_of({*program, "--version"}).find(" 10.0.") != std::string::npos;
+  if (offers("x-pci-proxy-dev") && !proxy_crashes) return {*program, DeviceProtocol::proxy};
   throw InputError(fmt::format(
-      "'{}' offers neither vfio-user-pci nor x-pci-proxy-dev: use QEMU 7.2, or 10.1 or later",
+      "'{}' has neither vfio-user-pci nor a working x-pci-proxy-dev: use QEMU 7.2, or 10.1 or later",
       program->string()));
 }
 

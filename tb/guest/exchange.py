@@ -43,7 +43,8 @@ def expect(what: str, actual: object, expected: object) -> None:
 
 class Endpoint:
     def __init__(self, link: socket.socket) -> None:
-        self.link = link.makefile("rw", buffering=1)
+        self.link = link
+        self.lines = link.makefile()
         self.guest = int(os.environ["PVRDMA_GUEST"])
         self.context = Context(name=os.environ["PVRDMA_DEVICE"])
         self.pd = PD(self.context)
@@ -58,9 +59,8 @@ class Endpoint:
         self.connect()
 
     def swap(self, mine: Any = None) -> Any:
-        self.link.write(json.dumps(mine) + "\n")
-        self.link.flush()
-        return json.loads(self.link.readline())
+        self.link.sendall(json.dumps(mine).encode() + b"\n")
+        return json.loads(self.lines.readline())
 
     def connect(self) -> None:
         route = GlobalRoute(dgid=GID(self.peer["gid"]), sgid_index=GID_INDEX, hop_limit=64)
