@@ -21,7 +21,7 @@ packages_of() {
         ;;
       tests) echo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev tshark python3 ;;
       slow-tests) echo chromium slurmctld slurmd slurm-client munge git dpkg-dev file ;;
-      guest-tests) packages_of guest && echo python3-pyverbs rdma-core ;;
+      guest-tests) packages_of guest && echo python3-pyverbs rdma-core procps ;;
       lint) echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy ;;
     esac
   done

@@ -20,9 +20,10 @@ Qemu Qemu::find(const std::string& name) {
   if (offers("vfio-user-pci")) return {*program, DeviceProtocol::vfio_user};
   const bool proxy_crashes = output_of({*program, "--version"}).find(" 10.0.") != std::string::npos;
   if (offers("x-pci-proxy-dev") && !proxy_crashes) return {*program, DeviceProtocol::proxy};
-  throw InputError(fmt::format(
-      "'{}' has neither vfio-user-pci nor a working x-pci-proxy-dev: use QEMU 7.2, or 10.1 or later",
-      program->string()));
+  throw InputError(
+      fmt::format("'{}' has neither vfio-user-pci nor a working x-pci-proxy-dev: use QEMU 7.2, or "
+                  "10.1 or later",
+                  program->string()));
 }
 
 std::vector<std::string> command_for(const Qemu& qemu, const VirtualMachine& machine) {

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Runs the named groups of checks inside two guests, and prints "ok NAME" or "FAILED NAME" for each:
 #   sim/run guest --guests 2 --slice lockstep -- tb/guest/checks.sh pingpong perftest
+# shellcheck disable=SC2317  # Functions are called by name, through "check" and the arguments.
 here=$(dirname "$(readlink -f "$0")")
 failed=0
 

@@ -3,6 +3,8 @@
 Run it under guest-pair: with no argument it listens, and with an address it connects.
 """
 
+# mypy: ignore-missing-imports
+
 import ctypes
 import json
 import os

@@ -81,8 +81,9 @@ TEST_F(GuestLauncher, NothingOutlivesAKilledLauncher) {
 
 TEST(GuestCommand, GetsItsArgumentsAndInputAndPassesOnItsOutputAndExitCode) {
   const Scratch scratch;
-  save("script",
-       R"(printf '%s|' "$@"; cat; seq 100000; echo warning >/dev/stderr; touch new; exit 42)");
+  save(
+      "script",
+      R"(printf '%s|' "$@"; cat; seq 100000; echo warning >/dev/stderr; touch new; sleep 1000 & exit 42)");
   const Finished finished =
       shell(R"(printf 'in\0put' | $SIM guest -- sh script "it's" '$(a) b' '' --guests)");
   EXPECT_EQ(finished.code, 42) << finished.err;
@@ -91,6 +92,25 @@ TEST(GuestCommand, GetsItsArgumentsAndInputAndPassesOnItsOutputAndExitCode) {
       << finished.out.substr(0, 200);
   EXPECT_THAT(finished.err, testing::EndsWith("warning\n"));
   EXPECT_THAT(files_in("."), testing::ElementsAre("script")) << "a guest cannot change the host";
+}
+
+TEST(GuestCommand, WithoutOneAShellReadsStandardInput) {
+  const Finished finished = shell("echo 'echo $((6 * 7)) $HOSTNAME; exit 3' | $SIM guest");
+  EXPECT_EQ(finished.code, 3) << finished.err;
+  EXPECT_EQ(finished.out, "42 guest0\n");
+}
+
+TEST(GuestCommand, ThreeGuestsMeetThroughASwitchAndAFailureEndsTheWait) {
+  const Scratch scratch;
+  const Finished finished = sim(R"(guest --guests 3 --slice rtl --vcd out.vcd -- sh -c '
+      busybox ping -c 1 $PVRDMA_PEER >/dev/null && echo $PVRDMA_GUEST reached $PVRDMA_PEER
+      guest-barrier
+      [ $PVRDMA_GUEST = 1 ] && exit 7
+      guest-barrier || echo alone')");
+  EXPECT_EQ(finished.code, 7) << finished.err;
+  EXPECT_THAT(finished.out, HasSubstr("[2] 2 reached 10.77.0.1\n"));
+  EXPECT_THAT(finished.out, HasSubstr("[0] alone\n"));
+  EXPECT_THAT(load("out.vcd"), HasSubstr("$scope module rtl"));
 }
 
 TEST(GuestCommand, TimesOut) {

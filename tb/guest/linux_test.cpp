@@ -49,8 +49,8 @@ void expect_passed(const Finished& finished, std::size_t count, const std::strin
 
 TEST(GuestLinux, RdmaCoreToolsPassBetweenTwoAdapters) {
   const Scratch scratch;
-  expect_passed(checks("--pcap all.pcap", "devinfo pingpong perftest rping exchange reload"), 21,
-                "node.0");
+  expect_passed(checks("--pcap all.pcap", "devinfo pingpong perftest rping exchange reload nvme"),
+                22, "node.0");
   const std::string tshark = "tshark -n -r all.pcap --disable-protocol rpcordma ";
   EXPECT_GT(std::stoi(shell(tshark + "-Y infiniband | wc -l").out), 5000);
   EXPECT_EQ(shell(tshark + "-Y '_ws.malformed && infiniband'").out, "");

@@ -28,6 +28,7 @@ for stream in output error; do
 done
 exec 4>output.pipe 5>error.pipe
 
+ours=(/proc/[0-9]*)
 tell ready
 (
   exec >&4 2>&5 3>&- 4>&- 5>&-
@@ -41,15 +42,16 @@ tell ready
   if [[ -e /run/guest/input ]]; then exec < <(cat /run/guest/input); else exec </dev/null; fi
   exec env -- "$@"
 ) &
-command=$!
-wait $command
+wait $!
 # The guest stays up until all have ended, since its peers may still need its acknowledgements.
 tell "exit $?"
 
-# Whatever the command left running would hold the pipes open. The relays are the oldest jobs.
+# Whatever the command left running would hold the pipes open.
 exec 4>&- 5>&-
+kill -STOP -1
 for process in /proc/[0-9]*; do
-  ((${process#/proc/} > command)) && kill -KILL "${process#/proc/}" 2>/dev/null
+  [[ " ${ours[*]} " == *" $process "* ]] || kill -KILL "${process#/proc/}" 2>/dev/null
 done
+kill -CONT -1
 wait
 tell "done $(<output.size) $(<error.size)"
