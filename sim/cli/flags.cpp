@@ -98,7 +98,6 @@ void Flags::rest(const std::string& name, std::vector<std::string>& target,
                  const std::string& help) {
   texts(name, "...", target, help);
   app_->get_options().back()->allow_extra_args();
-  rest_name_ = name;
   rest_ = &target;
 }
 
@@ -114,11 +113,7 @@ void Flags::parse(const std::vector<std::string>& arguments) {
     throw InputError(fmt::format("{}; see '{} --help'", error.what(), app_->get_name()));
   }
   refuse_leftovers(*app_);
-  if (rest_ == nullptr) return;
   if (end != arguments.end()) rest_->insert(rest_->end(), end + 1, arguments.end());
-  if (rest_->empty()) {
-    throw InputError(fmt::format("{} is required; see '{} --help'", rest_name_, app_->get_name()));
-  }
 }
 
 void Flags::required() { app_->get_options().back()->required(); }

@@ -37,7 +37,7 @@ class Flags {
   /// A flag that repeats.
   void texts(const std::string& names, const std::string& value, std::vector<std::string>& target,
              const std::string& help);
-  /// One or more positional arguments; those after "--" are taken as they are.
+  /// Any number of positional arguments; those after "--" are taken as they are.
   void rest(const std::string& name, std::vector<std::string>& target, const std::string& help);
 
   /// `Target` is a whole number, or an optional one.
@@ -65,7 +65,6 @@ class Flags {
 
   CLI::App* app_;
   std::string group_ = "Options";
-  std::string rest_name_;
   std::vector<std::string>* rest_ = nullptr;
 };
 

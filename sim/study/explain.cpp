@@ -12,6 +12,7 @@
 #include "model/core/quantity.h"
 #include "sim/report/result_tables.h"
 #include "sim/study/forked_run.h"
+#include "sim/study/interruption.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -116,6 +117,27 @@ std::size_t find_result(const Outcome& outcome, const std::string& flow) {
   throw unknown_name("flow", flow, names);
 }
 
+/// Each child sends back its one figure, since the outcomes of a large scenario would fill memory.
+std::vector<std::optional<double>> measure_all(
+    const std::vector<Config>& trials,
+    const std::function<std::optional<double>(const Outcome&)>& figure_of,
+    const ChildLimits& limits, const std::function<void(std::size_t, std::size_t)>& progress) {
+  const auto measure = [&](std::size_t i) {
+    const std::optional<double> figure = figure_of(simulate_until_interrupted(trials[i]));
+    return figure ? fmt::to_string(*figure) : "";
+  };
+  std::vector<std::optional<double>> figures(trials.size());
+  std::size_t finished = 0;
+  run_in_children(trials.size(), limits, measure, [&](std::size_t i, const ChildResult& child) {
+    if (child.status == ChildResult::Status::done && !child.text.empty()) {
+      figures[i] = std::stod(child.text);
+    }
+    progress(++finished, trials.size());
+  });
+  if (Interruption::count() != 0) throw std::runtime_error("interrupted");
+  return figures;
+}
+
 void rank_effects(Explanation& explanation) {
   for (Explanation::Effect& effect : explanation.effects) {
     for (const Explanation::Change& change : effect.changes) {
@@ -159,18 +181,17 @@ Explanation explain(const Job& job, const Question& question, const ChildLimits&
   std::vector<Config> trials(kSeedsCompared - 1, job.config);
   for (std::size_t i = 0; i < trials.size(); ++i) trials[i].seed += i + 1;
   explanation.effects = plan_effects(job.config, baseline, trials);
-  const std::vector<Outcome> outcomes =
-      simulate_all(trials, limits, [&](std::size_t done) { progress(done, trials.size()); });
+  const std::vector<std::optional<double>> tried = measure_all(trials, figure_of, limits, progress);
 
-  auto outcome = outcomes.begin();
+  auto next = tried.begin();
   std::vector<double> figures{explanation.figure};
   for (std::size_t seed = 1; seed < kSeedsCompared; ++seed) {
-    if (const std::optional<double> figure = figure_of(*outcome++)) figures.push_back(*figure);
+    if (const std::optional<double> figure = *next++) figures.push_back(*figure);
   }
   explanation.seeds = figures.size();
   explanation.spread = std::ranges::max(figures) - std::ranges::min(figures);
   for (Explanation::Effect& effect : explanation.effects) {
-    for (Explanation::Change& change : effect.changes) change.figure = figure_of(*outcome++);
+    for (Explanation::Change& change : effect.changes) change.figure = *next++;
   }
   rank_effects(explanation);
 
