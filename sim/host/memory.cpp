@@ -53,6 +53,13 @@ void HostMemory::Page::own(std::size_t size) {
   held = static_cast<std::uint16_t>(size);
 }
 
+void HostMemory::Page::borrow(const std::uint8_t* page) {
+  drop();
+  data = page;
+  held = kHostPageSize;
+  borrowed = true;
+}
+
 void HostMemory::Page::drop() {
   if (!borrowed) delete[] data;
   data = nullptr;
@@ -90,7 +97,14 @@ bool HostMemory::dma_write(std::uint64_t bus_address, std::span<const std::uint8
   auto* page = const_cast<Page*>(on_bus(bus_address));
   if (page == nullptr) return false;
   const std::uint32_t offset = page_offset(bus_address);
-  page->write(offset, bytes);
+  // A page that has its own copy keeps it, or writes of mixed sizes would allocate for ever.
+  const bool may_borrow = shared_ != nullptr && (page->borrowed || page->held == 0);
+  if (const std::uint8_t* twin = may_borrow ? shared_->find(bytes) : nullptr) {
+    page->borrow(twin);
+    bytes = {twin, kHostPageSize};
+  } else {
+    page->write(offset, bytes);
+  }
   if (page->watch != nullptr) {
     (*page->watch)(std::uint64_t{page->index} * kHostPageSize + offset, bytes);
   }
@@ -179,13 +193,8 @@ std::vector<std::uint8_t> Buffer::read(std::uint64_t offset, std::uint64_t lengt
   return bytes;
 }
 
-void Buffer::tile(std::span<const std::uint8_t> pattern) {
-  for (HostMemory::Page& page : frames()) {
-    page.drop();
-    page.data = &pattern[std::uint64_t{page.index} * kHostPageSize % pattern.size()];
-    page.held = kHostPageSize;
-    page.borrowed = true;
-  }
+void Buffer::tile(const SharedPages& pattern) {
+  for (HostMemory::Page& page : frames()) page.borrow(pattern.page(page.index));
 }
 
 void Buffer::watch(Watch watch) {

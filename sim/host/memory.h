@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
-namespace pvrdma::sim {
+#include "sim/host/shared_pages.h"
 
-inline constexpr std::uint32_t kHostPageSize = 4096;
+namespace pvrdma::sim {
 
 /// Told of each DMA write to a buffer, just after it lands.
 using Watch = std::function<void(std::uint64_t offset, std::span<const std::uint8_t> bytes)>;
@@ -45,6 +45,8 @@ class HostMemory {
     write(address, {reinterpret_cast<const std::uint8_t*>(&value), sizeof value});
   }
 
+  /// From now on, a DMA write of one of these pages takes no space. Only speed and size change.
+  void share(const SharedPages& pages) { shared_ = &pages; }
   /// How much of the simulator's own memory holds contents.
   std::uint64_t resident_bytes() const;
 
@@ -62,6 +64,7 @@ class HostMemory {
     void read(std::uint32_t offset, std::span<std::uint8_t> bytes) const;
     void write(std::uint32_t offset, std::span<const std::uint8_t> bytes);
     void own(std::size_t size);
+    void borrow(const std::uint8_t* page);
     void drop();
   };
 
@@ -71,6 +74,7 @@ class HostMemory {
   std::size_t frame_of(std::uint64_t address) const;
 
   std::vector<Page> pages_;
+  const SharedPages* shared_ = nullptr;
   std::multimap<std::uint64_t, std::uint64_t> free_runs_;  ///< First frames, by length.
 };
 
@@ -108,8 +112,8 @@ class Buffer {
     memory_->store(address_ + offset, value);
   }
 
-  /// Repeats a whole number of pages through the buffer without copying. They must outlive it.
-  void tile(std::span<const std::uint8_t> pattern);
+  /// Fills it by repeating these pages.
+  void tile(const SharedPages& pattern);
   /// Replaces any earlier watch; an empty one ends it.
   void watch(Watch watch);
 

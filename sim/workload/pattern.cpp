@@ -19,7 +19,7 @@ struct alignas(64) PatternBytes {
           i < kPatternPeriod ? static_cast<std::uint8_t>(random.bits()) : bytes[i - kPatternPeriod];
     }
   }
-  std::array<std::uint8_t, kPatternPeriod + 4096> bytes{};
+  std::array<std::uint8_t, kPatternPeriod + kHostPageSize> bytes{};
 };
 
 std::span<const std::uint8_t> extended_pattern() {
@@ -29,7 +29,10 @@ std::span<const std::uint8_t> extended_pattern() {
 
 }  // namespace
 
-std::span<const std::uint8_t> pattern() { return extended_pattern().first(kPatternPeriod); }
+const SharedPages& pattern() {
+  static const SharedPages pages(extended_pattern().first(kPatternPeriod));
+  return pages;
+}
 
 std::span<const std::uint8_t> pattern_at(std::uint64_t offset, std::size_t length) {
   return extended_pattern().subspan(offset % kPatternPeriod, length);
@@ -38,6 +41,8 @@ std::span<const std::uint8_t> pattern_at(std::uint64_t offset, std::size_t lengt
 std::optional<std::string> compare_payload(std::span<const std::uint8_t> actual,
                                            std::span<const std::uint8_t> expected,
                                            std::uint64_t position) {
+  // Memory hands on a shared page only after comparing it with what was written.
+  if (actual.data() == expected.data()) return std::nullopt;
   if (std::equal(actual.begin(), actual.end(), expected.begin())) return std::nullopt;
   const auto [got, wanted] = std::ranges::mismatch(actual, expected);
   return fmt::format("byte {} is {:#04x}, but {:#04x} was sent",

@@ -5,14 +5,16 @@
 #include <span>
 #include <string>
 
+#include "sim/host/shared_pages.h"
+
 namespace pvrdma::sim {
 
 /// Source buffers repeat one stretch of random bytes. It is a prime number of pages long, so that
 /// data from the wrong page shows, and short enough to stay in the real CPU's cache.
-inline constexpr std::uint32_t kPatternPeriod = 31 * 4096;
+inline constexpr std::uint32_t kPatternPeriod = 31 * kHostPageSize;
 
 /// One period.
-std::span<const std::uint8_t> pattern();
+const SharedPages& pattern();
 /// What a source buffer holds at `offset`; at most one page of it.
 std::span<const std::uint8_t> pattern_at(std::uint64_t offset, std::size_t length);
 /// Describes the first difference. `position` is that of the first byte in its message.

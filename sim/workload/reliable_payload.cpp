@@ -29,6 +29,10 @@ ReliablePayload::ReliablePayload(Testbed& testbed, const Channel& channel, Tally
                         : 0),
       cursors_(channel.qps) {
   if (!channel.is_atomic()) source_.tile(pattern());
+  testbed.system()
+      .host(channel.fetches() ? channel.src : channel.dst)
+      .machine()
+      .memory.share(pattern());
   sink_.watch([this](std::uint64_t offset, auto bytes) { on_write(offset, bytes); });
 }
 

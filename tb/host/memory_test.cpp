@@ -75,12 +75,28 @@ TEST(HostMemory, RefusesFreedPagesAndReusesThemZeroed) {
 
 TEST(HostMemory, CopiesATiledPageBeforeChangingIt) {
   HostMemory memory;
-  const std::vector<std::uint8_t> pattern(4096, 5);
+  const std::vector<std::uint8_t> fives(4096, 5);
+  const SharedPages pattern(fives);
   Buffer buffer(memory, 2 * 4096);
   buffer.tile(pattern);
   buffer.store<std::uint8_t>(1, 9);
   EXPECT_THAT(buffer.read(0, 3), ElementsAre(5, 9, 5));
   EXPECT_THAT(buffer.read(4096, 3), ElementsAre(5, 5, 5));
+}
+
+TEST(HostMemory, SharesAWrittenPageOnlyIfEveryByteMatches) {
+  const std::vector<std::uint8_t> fives(4096, 5);
+  const SharedPages pattern(fives);
+  HostMemory memory;
+  memory.share(pattern);
+  const Buffer buffer(memory, 4096);
+  std::vector<std::uint8_t> bytes = fives;
+  memory.dma_write(buffer.bus_address(), bytes);
+  EXPECT_EQ(memory.resident_bytes(), 0);
+  EXPECT_EQ(buffer.read(0, 4096), fives);
+  bytes.back() = 6;
+  memory.dma_write(buffer.bus_address(), bytes);
+  EXPECT_EQ(buffer.read(0, 4096), bytes);
 }
 
 TEST(HostMemory, WatchSeesDmaButNotTheCpu) {
