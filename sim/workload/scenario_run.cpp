@@ -48,8 +48,8 @@ class Replay {
   void feed() {
     try {
       if (!next_) next_ = read_();
-      for (; next_ && origin_ + next_->at <= now(); next_ = read_()) offer(*next_);
-      if (next_) alarm_.ring_by(origin_ + next_->at);
+      for (; next_ && next_->at <= now() - origin_; next_ = read_()) offer(*next_);
+      if (next_) alarm_.ring_by(origin_ + std::min(next_->at, kEndOfTime));
     } catch (const InputError& error) {
       runner_.fail("bad_trace", error.what());
     }

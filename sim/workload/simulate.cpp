@@ -49,6 +49,7 @@ class Simulation {
   }
 
   Outcome run() {
+    if (plan_.test) outcome_.warnings = plan_.test->warnings;
     if (plan_.test && plan_.test->is_dma) {
       run_dma();
     } else {

@@ -31,8 +31,6 @@ void check_flags(const TestSpec& spec, const TestPlan& plan, const Channel& chan
   const auto refuse = [&plan](bool given, const char* flag, const char* reason) {
     if (given) throw InputError(fmt::format("{} cannot take {}: {}", plan.name, flag, reason));
   };
-  refuse(spec.iterations && spec.duration, "both -n and -D", "one of them ends the test");
-  refuse(spec.all_sizes && !spec.sizes.empty(), "both -a and -s", "one of them chooses the sizes");
   refuse(spec.all_sizes && channel.is_atomic(), "-a", "an atomic is always 8 bytes");
   refuse(spec.atomic && !channel.is_atomic(), "-A", "it makes no atomics");
   refuse(spec.direction && !plan.is_dma, "--direction", "that is for dma_lat and dma_bw");
@@ -48,12 +46,11 @@ void check_flags(const TestSpec& spec, const TestPlan& plan, const Channel& chan
   refuse(spec.outstanding && !channel.fetches(), "-o", "that is for READs and atomics");
   refuse(spec.transport == Transport::ud && channel.verb != Verb::send, "-c UD",
          "UD carries only SENDs");
-  refuse(spec.rx_depth && channel.verb != Verb::send, "-r", "it posts no receives");
+  refuse(spec.rx_depth > 1U && channel.verb != Verb::send, "-r", "it posts no receives");
   constexpr const char* kOneAtATime = "a latency test has one request in flight";
   refuse(plan.is_latency && spec.qps.value_or(1) != 1, "-q", kOneAtATime);
   refuse(plan.is_latency && spec.bidirectional, "-b", kOneAtATime);
   refuse(plan.is_latency && spec.post_list.value_or(1) != 1, "-l", kOneAtATime);
-  refuse(plan.is_latency && spec.cq_mod.value_or(1) != 1, "-Q", kOneAtATime);
   if (const std::uint64_t list = spec.post_list.value_or(1); list > 1) {
     refuse(spec.cq_mod > 0U && list % *spec.cq_mod != 0, "this -Q", "it must divide the post list");
     refuse(spec.iterations && *spec.iterations % list != 0, "this -n",
@@ -65,7 +62,7 @@ std::vector<std::uint64_t> sizes_of(const TestSpec& spec, const TestPlan& plan,
                                     const Channel& channel) {
   std::uint64_t largest = plan.is_dma ? kLargestDma : kMaxMessageSize;
   for (const std::uint64_t size : spec.sizes) check_range("the size", size, 1, largest);
-  if (!spec.sizes.empty()) return spec.sizes;
+  if (!spec.sizes.empty() && !spec.all_sizes) return spec.sizes;
   if (channel.is_atomic()) return {kAtomicSize};
 
   if (channel.is_datagram()) largest = channel.mtu;
@@ -114,9 +111,9 @@ std::uint64_t iterations_of(const TestSpec& spec, const TestPlan& plan, const Ch
 TestPlan::Point point_of(const TestSpec& spec, const TestPlan& plan, Channel channel,
                          std::uint64_t size, const SystemParams& params) {
   channel.sizes = {{size, size}};
-  const bool moderated = !plan.is_latency && (size <= kModerationLimit || spec.all_sizes);
+  const bool moderated = size <= kModerationLimit || spec.all_sizes;
   const std::uint64_t usual = channel.post_list > 1 ? channel.post_list : (moderated ? 100 : 1);
-  channel.signal_every = std::min(spec.cq_mod.value_or(usual), channel.depth);
+  channel.signal_every = std::min(spec.cq_mod.value_or(usual), plan.is_latency ? 1 : channel.depth);
   channel.check(params);
   if (plan.bidirectional || plan.is_latency) channel.reversed().check(params);
 
@@ -139,6 +136,9 @@ TestPlan::TestPlan(const TestSpec& spec, const SystemParams& params) {
   is_latency = name.ends_with("_lat");
   is_dma = name.starts_with("dma");
   bidirectional = spec.bidirectional;
+
+  if (spec.all_sizes && !spec.sizes.empty()) warnings.emplace_back("-a overrides -s");
+  if (spec.duration && spec.iterations) warnings.emplace_back("-D overrides -n");
 
   const Channel channel = channel_of(spec, *this, params);
   for (const std::uint64_t size : sizes_of(spec, *this, channel)) {

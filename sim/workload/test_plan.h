@@ -28,6 +28,7 @@ struct TestPlan {
   bool is_dma = false;  ///< Then the verb is the direction, and the depth counts transfers.
   bool bidirectional = false;
   std::vector<Point> points;
+  std::vector<std::string> warnings;
 
   bool is_ping_pong() const { return is_latency && !is_dma && !points.front().channel.fetches(); }
 };

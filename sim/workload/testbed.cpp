@@ -24,9 +24,12 @@ Time patience_for(const NodeParams& node, const SystemParams& params, std::uint3
   const ByteClock pcie(node.host.pcie.tlp_rate());
   const ByteClock wire(static_cast<double>(node.link.rate));
   const std::uint64_t hops = params.switches.hops;
+  const std::uint64_t queued =
+      qp.send_engines * qp.tx_buffer + hops * nodes * params.switches.buffer;
+  // An hour of queueing is bound enough, and keeps the sum far from overflow.
   const Time network = (hops + 1) * node.link.delay + hops * params.switches.latency +
                        node.link.reorder_delay + qp.tx_latency + qp.rx_latency +
-                       wire(qp.send_engines * qp.tx_buffer + hops * nodes * params.switches.buffer);
+                       wire(std::min(queued, node.link.rate / 8 * 3600));
   const Time host = 1000 * local_round_trip(node) + pcie(qp.rx_buffer) +
                     node.adapter.slice.moderation_time + node.host.cpu.interrupt_latency +
                     node.host.cpu.wakeup;

@@ -33,6 +33,12 @@ TEST(Plan, TakesPerftestsDefaults) {
   EXPECT_EQ(TestPlan({.name = "send_lat", .all_sizes = true}, params).points.size(), 23);
 }
 
+TEST(Plan, SaysWhenOneFlagOverridesAnother) {
+  const TestPlan plan({.name = "read_bw", .sizes = {8}, .all_sizes = true}, {});
+  EXPECT_EQ(plan.points.size(), 23);
+  EXPECT_THAT(plan.warnings, testing::ElementsAre("-a overrides -s"));
+}
+
 TEST(Plan, RefusesATestWithItsCause) {
   const std::vector<std::pair<TestSpec, std::string>> cases{
       {{"write_latt"}, "did you mean 'write_lat'"},

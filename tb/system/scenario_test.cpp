@@ -60,7 +60,7 @@ TEST(Examples, TheQpCacheCliffIsAtItsSize) {
   // Requests that overlap reorder the cache a little, so just past the edge a few still hit.
   EXPECT_GT(per_operation(spills, "read.context"), 1.5);
   const Result thrashes = results_of(example("qp-cache", {{"qps", "272"}})).at(0);
-  EXPECT_EQ(per_operation(thrashes, "read.context"), 2);
+  EXPECT_NEAR(per_operation(thrashes, "read.context"), 2, 0.001);
   EXPECT_GT(mean_ns(thrashes) - mean_ns(fits), 2 * 400);
 }
 
