@@ -54,6 +54,7 @@ VcdEncoder::VcdEncoder(std::vector<SignalInfo> signals, const WaveOptions& optio
     : signals_(std::move(signals)),
       initial_(signals_.size(), "0"),
       from_(options.from),
+      window_end_(options.to),
       to_(options.to),
       last_(options.last),
       max_size_(max_size),
@@ -110,15 +111,14 @@ void VcdEncoder::write_kept() {
   }
 }
 
-std::string VcdEncoder::finish() {
+std::string VcdEncoder::finish(Time tail) {
   write_kept();
   if (!begun_ && from_ > 0 && warning_.empty()) {
     warning_ =
         fmt::format("nothing changed in the waves' window, which starts at {} ns", to_ns(from_));
   }
   begin();
-  // A viewer gives no width to the values at the last time in the file.
-  const Time end = std::clamp(to_, written_to_, written_to_ + kNanosecond);
+  const Time end = std::clamp(window_end_, written_to_, written_to_ + tail);
   if (end > written_to_) file_.write(fmt::format("#{}\n", end));
   written_to_ = end;
   file_.close(end);

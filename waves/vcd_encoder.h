@@ -32,8 +32,9 @@ class VcdEncoder {
   /// Ignores whatever comes after `at`.
   void end_at(Time at) { to_ = std::min(to_, at); }
   bool wants(Time at) const { return at <= to_; }
+  /// Holds the last values for `tail`, since a viewer gives the last instant no width.
   /// Returns a warning, or nothing. Throws std::runtime_error if a write failed.
-  std::string finish();
+  std::string finish(Time tail);
 
   const std::vector<SignalInfo>& signals() const { return signals_; }
   Time first_time() const { return from_; }
@@ -50,7 +51,8 @@ class VcdEncoder {
   std::vector<SignalInfo> signals_;
   std::vector<std::string> initial_;  ///< The values at `from_`.
   Time from_;
-  Time to_;
+  Time window_end_;
+  Time to_;  ///< Earlier than that after a failure, or when the file is full.
   Time last_;
   std::uint64_t max_size_;
   WaveFile file_;

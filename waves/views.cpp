@@ -33,14 +33,16 @@ class ViewText {
     if (!heading_.empty()) text_ += fmt::format("@200\n{}\n", std::exchange(heading_, {}));
     // The flags: 20 right-justified, 2 hexadecimal, 4 decimal, 8 binary, 2000 filtered.
     if (signal.labels.empty()) {
-      text_ += signal.width <= 3 ? "@28\n" : signal.width <= 24 ? "@24\n" : "@22\n";
+      text_ += signal.width == 1 ? "@28\n" : signal.width <= 24 ? "@24\n" : "@22\n";
     } else {
       const auto filter =
           filters_.try_emplace(signal.name, filters_.size() + 1, signal.labels).first;
       text_ += fmt::format("@2024\n^{} {}\n", filter->second.first, filter_path(signal.name));
     }
-    // GTKWave would show only the last part of the name.
-    text_ += fmt::format("+{{{}}} {}", signal.name, full_name(signal));
+    // GTKWave shows only what follows the last dot, which is seldom enough.
+    std::string alias = signal.name;
+    std::ranges::replace(alias, '.', '/');
+    text_ += fmt::format("+{{{}}} {}", alias, full_name(signal));
     text_ += signal.width > 1 ? fmt::format("[{}:0]\n", signal.width - 1) : "\n";
   }
 
@@ -101,7 +103,7 @@ void write_view(const std::string& wave_path, const std::vector<SignalInfo>& sig
   const double zoom = -std::log2(std::max(static_cast<double>(focus.to - focus.from) / 5, 1.0));
   write_whole_file(
       path, fmt::format("[dumpfile] \"{}\"\n[savefile] \"{}\"\n[timestart] {}\n"
-                        "[size] 1500 950\n*{:.3f} {}\n[sst_expanded] 0\n{}",
+                        "[size] 1500 950\n*{:.3f} {}\n[sst_expanded] 0\n[signals_width] 400\n{}",
                         std::filesystem::absolute(wave_path).string(), path.string(), focus.from,
                         zoom, focus.marker ? std::to_string(*focus.marker) : "-1", view.text()));
 }

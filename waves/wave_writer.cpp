@@ -95,7 +95,7 @@ class WaveWriter::Recording {
   std::string finish() {
     if (std::exchange(finished_, true) || !encoder_) return {};
     encode_before(kNever);
-    std::string warning = encoder_->finish();
+    std::string warning = encoder_->finish(rtl_failed() ? 10 * lag_ : kNanosecond);
     if (options_.path != "-" && std::filesystem::is_regular_file(options_.path)) {
       write_view(options_.path, encoder_->signals(), focus());
     }
@@ -122,15 +122,20 @@ class WaveWriter::Recording {
     std::string encoded = "0";
   };
 
-  /// The whole file; or, when the RTL failed, its last cycles. Its lag is its period.
+  bool rtl_failed() const {
+    return lag_ > 0 && failure_ && (failure_->kind == "mismatch" || failure_->kind == "assertion");
+  }
+
+  /// The whole file; or, when the RTL failed, its last cycles. Its lag is its period. GTKWave
+  /// ignores a focus that runs past the end of the file, hence the longer tail in that case.
   Focus focus() const {
-    constexpr Time kCyclesShown = 24;
+    constexpr Time kCyclesShown = 14;
     Focus focus{encoder_->first_time(), encoder_->last_time()};
     if (!failure_ || failure_->at < focus.from || failure_->at > focus.to) return focus;
     focus.marker = failure_->at;
-    if (lag_ > 0 && (failure_->kind == "mismatch" || failure_->kind == "assertion")) {
+    if (rtl_failed()) {
       focus.from = failure_->at - std::min(failure_->at - focus.from, kCyclesShown * lag_);
-      focus.to = failure_->at + lag_;
+      focus.to = failure_->at + 3 * lag_;
     }
     return focus;
   }
@@ -158,7 +163,8 @@ class WaveWriter::Recording {
         state.value = change.value;
         break;
       case SignalChange::Kind::close:
-        if (state.open_spans > 0 && --state.open_spans == 0) state.value = 0;
+        if (state.open_spans > 0) --state.open_spans;
+        if (state.open_spans == 0) state.value = 0;
         break;
     }
     const std::uint64_t mask =

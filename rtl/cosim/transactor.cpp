@@ -117,10 +117,8 @@ bool Transactor::matches(Cycle next) {
 
 void Transactor::halt(const std::string& kind, const std::string& cause) {
   halted_ = true;
-  scope_.monitor().fail({kind,
-                         fmt::format("{} slice at {} ns (cycle {}): {}", scope_.name(),
-                                     to_ns(now()), pins_.cycle, cause),
-                         now()});
+  scope_.monitor().fail(
+      {kind, fmt::format("{} slice, cycle {}: {}", scope_.name(), pins_.cycle, cause), now()});
 }
 
 }  // namespace pvrdma::cosim

@@ -19,7 +19,7 @@ class VerilatedRtl final : public Rtl {
   }
 
   explicit VerilatedRtl(const RtlOptions& options)
-      : harness_(options), context_(harness_.context()), top_(&context_) {
+      : harness_(options), context_(harness_.context()), top_(&context_), period_(options.period) {
     reset();
 #if VM_TRACE
     if (harness_.trace() == nullptr) return;
@@ -50,6 +50,7 @@ class VerilatedRtl final : public Rtl {
 
   void edge(Pins& pins, bool traced) {
     Verilated::threadContextp(&context_);
+    context_.time(pins.cycle * period_);
     drive(top_, pins);
     top_.clk_i = 0;
     top_.eval();
@@ -65,6 +66,7 @@ class VerilatedRtl final : public Rtl {
   Harness harness_;
   VerilatedContext& context_;
   Model top_;
+  Time period_;
   bool tracing_ = false;
 };
 

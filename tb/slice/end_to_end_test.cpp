@@ -85,7 +85,7 @@ TEST(SliceInTheLoop, AWrongSliceFailsLockstepAndLeavesItsWaves) {
       R"("$SIM-wrong" run send_lat --slice lockstep --json r.json --vcd w.vcd --vcd-last 1us)");
   EXPECT_EQ(run.code, 1);
   EXPECT_THAT(run.err, testing::ContainsRegex(
-                           R"(slice at [0-9]+ ns \(cycle [0-9]+\): stream index: )"
+                           R"(at [0-9.]+ ns: node.. slice, cycle [0-9]+: stream index: )"
                            R"(expected \{cq=. producer=1\}, RTL gave \{cq=. producer=0\})"));
   const Json report = json_file("r.json");
   EXPECT_EQ(report.at("failure").at("kind"), "mismatch");

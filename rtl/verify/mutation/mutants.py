@@ -36,7 +36,7 @@ class Mutant:
 
 def next_enumerators(folder: Path) -> dict[str, str]:
     """Maps each name in a package's enums to the one after it."""
-    following = {}
+    following: dict[str, str] = {}
     for package in folder.glob("*_pkg.sv"):
         for body in re.findall(r"enum[^{]*\{([^}]*)\}", package.read_text()):
             names = [f"{package.stem}::{name}" for name in re.findall(r"\w+", body)]
@@ -55,7 +55,8 @@ def statements(path: Path) -> Iterator[tuple[int, str]]:
 
 def changed_tokens(line: str, enumerators: dict[str, str]) -> Iterator[str]:
     for token in TOKEN.finditer(line):
-        text, ahead = token.group(), line[: token.start()]
+        start, end = token.span()
+        text, ahead = token.group(), line[:start]
         # Outside a condition or a right-hand side, "<=" assigns.
         in_expression = ahead.count("(") > ahead.count(")") or re.search(r"\s<?=\s", ahead)
         assigns = text == "<=" and not in_expression and line.rstrip().endswith((";", "?"))
@@ -64,7 +65,7 @@ def changed_tokens(line: str, enumerators: dict[str, str]) -> Iterator[str]:
         if new is None and (number := SIZED_NUMBER.fullmatch(text)):
             new = f"{number[1]}'d{int(number[3], 2 if number[2] == 'b' else 16) ^ 1}"
         if new is not None and not assigns and not in_range:
-            yield ahead + new + line[token.end() :]
+            yield ahead + new + line[end:]
 
 
 def forced_conditions(line: str) -> Iterator[str]:

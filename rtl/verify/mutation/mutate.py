@@ -21,7 +21,7 @@ SEEDS = "200"
 
 
 class DoesNotBuild(Exception):
-    pass
+    """Carries what the tool printed."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,9 @@ class Workshop:
         script = ROOT / "rtl/verilator/verilate.cmake"
         run(["cmake", *(f"-D{key}={value}" for key, value in variables.items()), "-P", script])
         library = out / "mutant.so"
-        self.compile("-include", self.folder / "mutant.h", "-shared", out / "build.cpp", "-o", library)
+        self.compile(
+            "-include", self.folder / "mutant.h", "-shared", out / "build.cpp", "-o", library
+        )
         return library
 
     def failure_of(self, mutant: Mutant | None) -> str | None:
@@ -67,7 +69,12 @@ class Workshop:
             if mutant:
                 mutant.apply(rtl)
             for sizes in ("small", "large"):
-                command: list[str | Path] = [self.settings["bench"], self.build(rtl, sizes), sizes, SEEDS]
+                command: list[str | Path] = [
+                    self.settings["bench"],
+                    self.build(rtl, sizes),
+                    sizes,
+                    SEEDS,
+                ]
                 bench = subprocess.run(command, capture_output=True, text=True, check=False)
                 if bench.returncode == 1:
                     return f"{sizes}, {bench.stdout.strip()}"
@@ -82,7 +89,8 @@ class Workshop:
             verdict, failure = "invalid", "does not build"
         else:
             verdict = "caught" if failure else "survived"
-        print(f"{verdict:8}  {mutant.describe()}  [line {mutant.line}; {failure or 'no failure'}]", flush=True)
+        how = failure or "no failure"
+        print(f"{verdict:8}  {mutant.describe()}  [line {mutant.line}; {how}]", flush=True)
         return verdict
 
 
@@ -106,7 +114,8 @@ def report(mutants: list[Mutant], verdicts: list[str], sampled: bool) -> int:
         print(f"needs a check, or a reason in equivalent.txt: {mutant.describe()}")
     print(
         f"caught {caught} of {total} mutants ({100 * caught / max(total, 1):.1f}%); "
-        f"{len(survivors) - len(unexplained)} survivors are equivalent and {len(unexplained)} are not explained; "
+        f"{len(survivors) - len(unexplained)} survivors are equivalent and "
+        f"{len(unexplained)} are not explained; "
         f"{verdicts.count('invalid')} more did not build"
     )
     # In a small sample, one equivalent mutant would be more than the goal allows.
@@ -133,7 +142,9 @@ def main() -> int:
     if not settings_file.is_file():
         parser.error(f"'{options.build}' is not a configured build folder; run sim/run or tb/run")
     settings = dict(line.split("=", 1) for line in settings_file.read_text().splitlines())
-    mutants = [each for each in all_mutants(Path(settings["rtl"])) if options.only in each.describe()]
+    mutants = [
+        each for each in all_mutants(Path(settings["rtl"])) if options.only in each.describe()
+    ]
     if options.sample:
         mutants = random.Random(options.seed).sample(mutants, min(options.sample, len(mutants)))
 
