@@ -1,0 +1,16 @@
+option(PVRDMA_FUZZ "Link the libFuzzer targets, which needs Clang; see tb/fuzz/run" OFF)
+
+add_library(fuzz_drivers STATIC)
+pvrdma_add_folders(fuzz_drivers tb/fuzz/drivers)
+target_link_libraries(fuzz_drivers PUBLIC pvrdma::model)
+pvrdma_add_tests(fuzz fuzz_drivers)
+
+foreach(name IN ITEMS device frame)
+  if(PVRDMA_FUZZ)
+    add_executable(fuzz_${name} targets/${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT targets/${name}.cpp)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_drivers)
+endforeach()
