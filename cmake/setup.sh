@@ -22,6 +22,8 @@ packages_of() {
       tests) echo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev tshark python3 ;;
       slow-tests) echo chromium slurmctld slurmd slurm-client munge git dpkg-dev file ;;
       guest-tests) packages_of guest && echo python3-pyverbs rdma-core procps ;;
+      fuzz) echo clang-19 libclang-rt-19-dev ;;
+      bench) echo libns3-dev libgsl-dev libsqlite3-dev ;;
       lint) echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy ;;
     esac
   done
