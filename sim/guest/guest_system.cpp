@@ -30,8 +30,8 @@ struct GuestSystem::Node {
 GuestSystem::GuestSystem(ModelSockets sockets, const SystemParams& params,
                          const SliceFactory& make_slice, std::uint64_t seed, Monitor& monitor)
     : monitor_(monitor), protocol_(sockets.protocol), launcher_(std::move(sockets.launcher)) {
-  std::vector<LinkParams> links;
-  for (std::uint32_t i = 0; i < sockets.guests.size(); ++i) links.push_back(params.node(i).link);
+  std::vector<LinkParams> links(sockets.guests.size());
+  for (std::uint32_t i = 0; i < links.size(); ++i) links[i] = params.node(i).link;
   fabric_ = std::make_unique<Fabric>("fabric", links, params.switches, seed, monitor);
 
   for (std::uint32_t i = 0; i < sockets.guests.size(); ++i) {

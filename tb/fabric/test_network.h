@@ -4,9 +4,10 @@
 #include <tlm_utils/simple_target_socket.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <deque>
-#include <memory>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -132,8 +133,8 @@ inline std::vector<unsigned> numbers_from(const TestNode& node, std::size_t send
 }
 
 inline std::vector<unsigned> counting_to(unsigned count) {
-  std::vector<unsigned> numbers;
-  for (unsigned i = 0; i < count; ++i) numbers.push_back(i);
+  std::vector<unsigned> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
   return numbers;
 }
 

@@ -3,7 +3,7 @@
 Run it under guest-pair: with no argument it listens, and with an address it connects.
 """
 
-# mypy: ignore-missing-imports
+# mypy: disable-error-code=import
 
 import ctypes
 import json
