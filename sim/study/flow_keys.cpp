@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 
 #include "model/core/quantity.h"
 #include "sim/study/trace_file.h"
@@ -52,7 +53,10 @@ std::vector<SizeRange> read_sizes(const Entry& entry) {
 double parse_rate(const std::string& text, const Flow& flow) {
   const std::string lower = lower_case(trimmed(text));
   if (!lower.ends_with("bps") && !lower.ends_with("/s")) {
-    return static_cast<double>(parse_quantity(text, Unit::frequency));
+    const auto whole = static_cast<double>(parse_quantity(text, Unit::frequency));
+    // A quantity is a whole number of hertz, which is too coarse for a slow flow.
+    const bool prefixed = lower.find_first_of("kmg") != std::string::npos;
+    return prefixed ? whole : std::strtod(lower.c_str(), nullptr);
   }
   double weights = 0;
   double bytes = 0;

@@ -69,6 +69,12 @@ TEST(ScenarioFile, ReadsAFileAsWindowsSavesIt) {
   EXPECT_EQ(flow.start, 2 * kMicrosecond);
 }
 
+TEST(ScenarioFile, KeepsARateBelowOneHertz) {
+  const Scratch scratch;
+  EXPECT_EQ(read_scenario(save("s.toml", kOneFlow + "rate = '0.25 Hz'")).scenario.flows[0].rate,
+            0.25);
+}
+
 TEST(ScenarioFile, ListsOfNodesGiveAFlowForEachPair) {
   const Scratch scratch;
   const ScenarioFile file = read_scenario(
