@@ -27,6 +27,13 @@ void Cpu::take_effect(const Doorbell& doorbell) {
   if (doorbell.index_address != 0) {
     machine_.memory.store(doorbell.index_address, doorbell.value.producer);
   }
+  // The adapter reports the stage's end, but only this side knows what it waited for the link.
+  if (const Time link_free = machine_.lanes.down.free_at(); link_free > now()) {
+    OperationId request = doorbell.last_request;
+    for (std::uint32_t i = 0; i < doorbell.requests; ++i, --request.sequence) {
+      machine_.scope.milestone(request, Stage::doorbell, link_free, kNever);
+    }
+  }
   const auto value = abi::bytes_of(doorbell.value);
   if (doorbell.pushed_bytes == 0) {
     machine_.port.post(doorbell.address, doorbell.indexed ? value : value.first(4));

@@ -23,6 +23,8 @@ class Cpu {
     std::uint64_t index_address = 0;  ///< Zero for no store.
     std::uint64_t wqe_address = 0;
     std::uint32_t pushed_bytes = 0;  ///< Of that WQE, which follow the doorbell.
+    OperationId last_request{};      ///< Of those that it announces.
+    std::uint32_t requests = 0;
   };
 
   /// Its utilisation is reported under `name`.

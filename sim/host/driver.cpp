@@ -72,8 +72,9 @@ void Driver::share_region(std::uint32_t driver_version) {
 void Driver::register_port() {
   const abi::PortAttr port = query_port();
   active_mtu_ = abi::mtu_bytes(port.active_mtu);
-  for (std::uint8_t index = 0; index < port.pkey_tbl_len; ++index) {
-    command(abi::Command::query_pkey, abi::CmdQueryPkey{.port_num = 1, .index = index});
+  for (std::uint16_t index = 0; index < port.pkey_tbl_len; ++index) {
+    command(abi::Command::query_pkey,
+            abi::CmdQueryPkey{.port_num = 1, .index = static_cast<std::uint8_t>(index)});
   }
   bind_gid(kLinkLocalGid, link_local_gid(mac_));
   bind_gid(kIpv4Gid, ipv4_gid(mac_));

@@ -58,7 +58,7 @@ bool SendQueue::post(std::span<const SendRequest> requests) {
   const Time start = cpu_.time();
   Wqe last;
   for (const SendRequest& request : requests) last = build(request);
-  ring_doorbell(requests.size() == 1 ? last : Wqe{});
+  ring_doorbell(requests.size() == 1 ? last : Wqe{}, requests.size());
 
   const Time rung = cpu_.time();
   for (; operation.sequence != ring_.posted(); ++operation.sequence) {
@@ -72,7 +72,7 @@ bool SendQueue::post_raw(std::span<const std::uint8_t> wqe) {
   if (wqe.size() > ring_.shape().stride) throw std::invalid_argument("a WQE exceeds its slot");
   if (!ring_.has_room(1)) return false;
   ring_.memory().write(ring_.claim(), wqe);
-  ring_doorbell({});
+  ring_doorbell({}, 1);
   return true;
 }
 
@@ -110,14 +110,18 @@ std::uint32_t SendQueue::copy_inline(std::uint64_t address, std::span<const abi:
   return length;
 }
 
-void SendQueue::ring_doorbell(const Wqe& only) {
+void SendQueue::ring_doorbell(const Wqe& only, std::size_t requests) {
+  OperationId last = next_operation();
+  --last.sequence;
   const std::uint32_t plain = indexed_ ? abi::kUarIndexedQpOffset : abi::kUarQpOffset;
   cpu_.ring({.address = uar_ + (only.pushable ? abi::kUarPushOffset : plain),
              .value = {abi::kUarQpSend | qp_, ring_.producer()},
              .indexed = indexed_,
              .index_address = ring_.producer_address(),
              .wqe_address = only.address,
-             .pushed_bytes = only.pushable ? only.size : 0});
+             .pushed_bytes = only.pushable ? only.size : 0,
+             .last_request = last,
+             .requests = static_cast<std::uint32_t>(requests)});
 }
 
 }  // namespace pvrdma::sim

@@ -50,7 +50,7 @@ class SendQueue {
   void check(const SendRequest& request) const;
   Wqe build(const SendRequest& request);
   std::uint32_t copy_inline(std::uint64_t address, std::span<const abi::Sge> sges);
-  void ring_doorbell(const Wqe& only);
+  void ring_doorbell(const Wqe& only, std::size_t requests);
 
   WorkRing ring_;
   Cpu& cpu_;

@@ -21,6 +21,12 @@ Config example(const std::string& name, const Settings& changes = {}) {
   return config;
 }
 
+double queued_ns(const Result& result) {
+  double queued = 0;
+  for (const StageTime& stage : result.stages) queued += stage.wait_ns;
+  return queued;
+}
+
 TEST(Examples, AllRunToTheirEnd) {
   int examples = 0;
   for (const auto& entry : std::filesystem::directory_iterator(kExamples)) {
@@ -49,6 +55,8 @@ TEST(Examples, AnRpcQueuesBehindABulkFlow) {
   const Result beside = results_of(example("rpc-beside-bulk")).at(0);
   const Result alone = results_of(example("rpc-beside-bulk", {{"flow.bulk.start", "5ms"}})).at(0);
   EXPECT_EQ(beside.iterations, alone.iterations);
+  // All that the bulk flow adds is queueing, and is reported as such.
+  EXPECT_NEAR(queued_ns(beside) - queued_ns(alone), mean_ns(beside) - mean_ns(alone), 5);
   // At least half of a 4 KiB frame is left when a message reaches the port.
   EXPECT_GT(mean_ns(beside) - mean_ns(alone), 0.9 * 4096 * 8 / 100 / 2);
 }
@@ -118,9 +126,7 @@ TEST(OpenLoop, ASlowLinkUnderPoissonLoadIsAnMD1Queue) {
     const Result result = result_of(flow, {{"link.rate", "100Mbps"}});
     const double expected = load / (2 * (1 - load)) * kServiceNs;
     EXPECT_NEAR(mean_ns(result) - result.latency_ns.value().min, expected, 0.05 * expected);
-    double queued = 0;
-    for (const StageTime& stage : result.stages) queued += stage.wait_ns;
-    EXPECT_NEAR(queued, expected, 0.05 * expected);
+    EXPECT_NEAR(queued_ns(result), expected, 0.05 * expected);
     EXPECT_NEAR(result.resources.at(0).utilisation, load, 0.01);
   }
 }
