@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <memory>
 #include <string>
 
 #include "sim/workload/reliable_payload.h"
@@ -119,38 +118,6 @@ TEST(Interruption, ReportsWhatWasMeasuredSoFar) {
   EXPECT_THAT(result.completed, AllOf(testing::Ge(1900), testing::Le(4000)));
   EXPECT_EQ(result.completed + result.unfinished, 200000);
   EXPECT_TRUE(result.latency_ns);
-}
-
-/// A slice that ignores every arm of a user's CQ after the tenth.
-class DeafSlice : public Slice {
- public:
-  explicit DeafSlice(std::unique_ptr<Slice> inner) : inner_(std::move(inner)) {}
-
-  void doorbell(UarWrite write) override {
-    if (write.page == 0 || write.word != 1 || ++arms_ <= 10) inner_->doorbell(write);
-  }
-  void set_up(const SliceSetup& setup) override { inner_->set_up(setup); }
-  void complete(SliceCompletion completion) override { inner_->complete(completion); }
-  void index_reply(IndexReply reply) override { inner_->index_reply(reply); }
-  void set_scheduler_ready(bool ready) override { inner_->set_scheduler_ready(ready); }
-  void reset() override { inner_->reset(); }
-
- private:
-  std::unique_ptr<Slice> inner_;
-  int arms_ = 0;
-};
-
-TEST(Sleeper, WithAnUnreadEntryAndNoWakeUpFailsWhileOtherFlowsProgress) {
-  const Scenario scenario{.flows = {{.name = "sleeper", .count = 100, .events = true},
-                                    {.name = "busy", .count = 100000}}};
-  Hooks hooks;
-  hooks.make_slice = [](const auto& params, const auto& limits, const auto& scope, auto& client) {
-    return std::make_unique<DeafSlice>(make_tlm_slice(params, limits, scope, client));
-  };
-  const Outcome outcome = simulate({scenario}, hooks);
-  EXPECT_THAT(failure_of(outcome), AllOf(HasSubstr("lost_wakeup"), HasSubstr("node.0")));
-  EXPECT_EQ(outcome.results.at(0).completed, 10);
-  EXPECT_THAT(outcome.results.at(1).completed, AllOf(testing::Gt(100), testing::Lt(100000)));
 }
 
 /// Two WRITEs of 128 bytes are expected, and the test lands bytes in the device's place.

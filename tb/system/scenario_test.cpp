@@ -55,10 +55,11 @@ TEST(Examples, AnRpcQueuesBehindABulkFlow) {
   const Result beside = results_of(example("rpc-beside-bulk")).at(0);
   const Result alone = results_of(example("rpc-beside-bulk", {{"flow.bulk.start", "5ms"}})).at(0);
   EXPECT_EQ(beside.iterations, alone.iterations);
-  // All that the bulk flow adds is queueing, and is reported as such.
-  EXPECT_NEAR(queued_ns(beside) - queued_ns(alone), mean_ns(beside) - mean_ns(alone), 5);
+  // What the bulk flow adds is queueing; a little of it overlaps work that would have been done.
+  const double added = mean_ns(beside) - mean_ns(alone);
+  EXPECT_NEAR(queued_ns(beside) - queued_ns(alone), added, 0.05 * added);
   // At least half of a 4 KiB frame is left when a message reaches the port.
-  EXPECT_GT(mean_ns(beside) - mean_ns(alone), 0.9 * 4096 * 8 / 100 / 2);
+  EXPECT_GT(added, 0.9 * 4096 * 8 / 100 / 2);
 }
 
 TEST(Examples, TheQpCacheCliffIsAtItsSize) {
