@@ -10,6 +10,7 @@ namespace pvrdma {
 struct QpParams {
   std::uint64_t send_engines = 4;
   Time packet_interval = 10 * kNanosecond;
+  Time request_interval = 0;
   Time tx_latency = 100 * kNanosecond;
   Time rx_latency = 100 * kNanosecond;
   Time rx_interval = 5 * kNanosecond;
@@ -38,6 +39,8 @@ struct QpParams {
     };
     count("qp.send_engines", send_engines, 64, "Send DMA engines; a QP's number chooses its own");
     time("qp.packet_interval", packet_interval, "Least time between the packets of a send engine");
+    time("qp.request_interval", request_interval,
+         "Least time between the work requests of a send engine");
     time("qp.tx_latency", tx_latency, "From a packet's payload being on chip to the port");
     time("qp.rx_latency", rx_latency, "From a frame's last bit to the decision on it");
     time("qp.rx_interval", rx_interval, "Least time between two received packets");

@@ -80,7 +80,10 @@ void SendEngine::serve(Connection& connection) {
 
 Outbound& SendEngine::launch(Connection& connection, const roce::Route& route,
                              const roce::Headers& headers, std::uint32_t payload_size) {
-  slot_.reserve(now(), path_.params.packet_interval);
+  const roce::OpcodeInfo& info = roce::info_of(headers.opcode);
+  const bool ends_request = info.has(roce::OpcodeInfo::kLast) && !info.is_response();
+  slot_.reserve(now(), std::max(path_.params.packet_interval,
+                                ends_request ? path_.params.request_interval : 0));
   Outbound& packet = pipeline_.recycle_back();
   packet = {
       .connection = connection.ref(), .data_at = now(), .held_by = held_by_, .launched_at = now()};

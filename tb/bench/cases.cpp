@@ -1,0 +1,110 @@
+#include "tb/bench/cases.h"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <utility>
+
+#include "model/core/monitor.h"
+#include "sim/workload/simulate.h"
+
+namespace pvrdma::bench {
+namespace {
+
+using sim::Config;
+using sim::SliceMode;
+
+struct FirstFrame : Observer {
+  void on_frame(std::span<const std::uint8_t> /*bytes*/, Time /*at*/) override {
+    if (seen_at == 0) seen_at = cpu_seconds();
+  }
+  double seen_at = 0;
+};
+
+Sample sample_of(const Config& config) {
+  FirstFrame first;
+  const auto attach = [&first](Monitor& monitor) { monitor.subscribe(first, Monitor::kFrames); };
+  const sim::Outcome outcome = sim::simulate(config, {.attach = attach});
+  const double end = cpu_seconds();
+  if (outcome.failure) throw std::runtime_error(outcome.failure->message);
+  Sample sample{.cpu_seconds = end - first.seen_at,
+                .setup_seconds = first.seen_at,
+                .activations = static_cast<double>(outcome.activations)};
+  for (const auto& [name, counters] : outcome.components) {
+    if (counters.contains("roce.tx_data_packets"))
+      sample.data_packets += static_cast<double>(counters.at("roce.tx_data_packets"));
+  }
+  return sample;
+}
+
+Config test(const char* name, std::uint64_t size, std::uint64_t iterations,
+            SliceMode slice = SliceMode::tlm) {
+  return {.workload =
+              sim::TestSpec{.name = name, .sizes = {size}, .iterations = iterations, .mtu = 4096},
+          .slice = slice};
+}
+
+sim::Flow writes(std::uint64_t size, std::uint64_t count) {
+  return {.name = "writes", .sizes = {{size, size}}, .count = count, .depth = 4};
+}
+
+/// Each host writes to the next, through one switch.
+Config ring_of(std::uint32_t hosts) {
+  sim::Scenario scenario{.nodes = hosts};
+  for (std::uint32_t host = 0; host < hosts; ++host) {
+    sim::Flow& flow = scenario.flows.emplace_back(writes(65536, 100'000 / hosts));
+    flow.name = fmt::format("from {}", host);
+    flow.src = host;
+    flow.dst = (host + 1) % hosts;
+  }
+  return {.workload = scenario, .settings = {{"switch.hops", "1"}}};
+}
+
+Config with_qps(std::uint64_t qps) {
+  sim::Flow flow = writes(64, 650'000);
+  flow.qps = qps;
+  flow.depth = 1;
+  return {.workload = sim::Scenario{.flows = {flow}}, .settings = {{"device.max_qp", "65535"}}};
+}
+
+Config with_region(std::uint64_t bytes) {
+  sim::Flow flow = writes(65536, 2 * bytes / 65536);
+  flow.working_set = bytes;
+  return {.workload = sim::Scenario{.flows = {flow}}};
+}
+
+/// A thousand requests, with `gap` seconds between them on average.
+Config with_idle_gaps(double gap) {
+  sim::Flow flow = writes(64, 1000);
+  flow.rate = 1 / gap;
+  return {.workload = sim::Scenario{.flows = {flow}}};
+}
+
+}  // namespace
+
+std::vector<Case> all_cases() {
+  std::vector<Case> cases;
+#ifdef PVRDMA_HAS_NS3
+  cases.push_back({"speed/ns3_udp", ns3_baseline});
+#endif
+  const auto add = [&cases](const char* name, Config config) {
+    cases.push_back({name, [config = std::move(config)] { return sample_of(config); }});
+  };
+  add("speed/write_bw_64KiB", test("write_bw", 65536, 50'000));
+  add("speed/write_bw_64B", test("write_bw", 64, 500'000));
+  add("speed/write_lat_tlm", test("write_lat", 64, 100'000));
+  add("speed/write_lat_rtl", test("write_lat", 64, 100'000, SliceMode::rtl));
+  add("speed/write_lat_lockstep", test("write_lat", 64, 100'000, SliceMode::lockstep));
+  add("scale/hosts_26", ring_of(26));
+  add("scale/hosts_256", ring_of(256));
+  add("scale/qps_6500", with_qps(6500));
+  add("scale/qps_65000", with_qps(65000));
+  add("scale/region_1GiB", with_region(1 << 30));
+  add("scale/operations_1M", test("write_bw", 64, 1'000'000));
+  add("scale/operations_10M", test("write_bw", 64, 10'000'000));
+  add("scale/idle_10ms", with_idle_gaps(1e-5));
+  add("scale/idle_1000s", with_idle_gaps(1));
+  return cases;
+}
+
+}  // namespace pvrdma::bench
