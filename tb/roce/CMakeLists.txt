@@ -1,1 +1,1 @@
-pvrdma_add_tests(roce pvrdma_report PkgConfig::Pcap)
+pvrdma_add_tests(roce CLI pvrdma_report PkgConfig::Pcap)

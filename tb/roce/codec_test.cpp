@@ -1,15 +1,13 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
-#include <cstdio>
-#include <filesystem>
+#include <array>
 #include <set>
 #include <string>
 
 #include "model/roce/packet.h"
-#include "sim/report/pcap_writer.h"
 #include "tb/roce/encoded.h"
+#include "tb/roce/wireshark.h"
 
 namespace pvrdma::roce {
 namespace {
@@ -92,31 +90,19 @@ TEST(Codec, MalformedFramesWithARightIcrcNameTheirFault) {
 }
 
 TEST(Codec, WiresharkReadsEveryOpcodeInEveryEncapsulation) {
-  const std::string path = fmt::format("{}codec_{}.pcap", testing::TempDir(), getpid());
-  sim::PcapWriter writer(path);
+  Wireshark wireshark;
   std::string expected;
   for (const Encapsulation kind : kEncapsulations) {
     for (unsigned code = 0; code < kOpcodes.size(); ++code) {
       if (kOpcodes[code].family == Family::unknown) continue;
       const std::size_t size = kOpcodes[code].has(OpcodeInfo::kPayload) ? 253 : 0;
-      writer.on_frame(sample(kind, static_cast<Opcode>(code), size), 0);
+      wireshark.capture.on_frame(sample(kind, static_cast<Opcode>(code), size), 0);
       expected += fmt::format("{},0x123456,{},{},\n", code, 0xABCDEF, size == 0 ? 0 : 3);
     }
   }
-  writer.close();
-
-  // Its guess at RPC over RDMA takes correct short SENDs for malformed calls.
-  const std::string command =
-      "tshark -n --disable-protocol rpcordma -T fields -E separator=, -e infiniband.bth.opcode "
-      "-e infiniband.bth.destqp -e infiniband.bth.psn -e infiniband.bth.padcnt -e _ws.malformed "
-      "-r '" +
-      path + "'";
-  std::FILE* tshark = popen(command.c_str(), "r");
-  std::string shown(2 * expected.size(), 0);
-  shown.resize(std::fread(shown.data(), 1, shown.size(), tshark));
-  EXPECT_EQ(pclose(tshark), 0);
-  std::filesystem::remove(path);
-  EXPECT_EQ(shown, expected);
+  EXPECT_EQ(wireshark.fields({"infiniband.bth.opcode", "infiniband.bth.destqp",
+                              "infiniband.bth.psn", "infiniband.bth.padcnt", "_ws.malformed"}),
+            expected);
 }
 
 }  // namespace
