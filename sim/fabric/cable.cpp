@@ -32,7 +32,7 @@ std::uint32_t wire_bytes(std::span<const std::uint8_t> frame, Framing framing) {
 Cable::Cable(const LinkParams& params, const Scope& scope, const std::string& prefix,
              Time lookahead, Departure on_departure)
     : params_(params),
-      clock_(static_cast<double>(params.rate)),
+      clock_(static_cast<double>(params.rate) * (1 - params.overhead)),
       lookahead_(lookahead),
       on_departure_(std::move(on_departure)),
       port_(scope, prefix + ".tx"),

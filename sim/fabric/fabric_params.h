@@ -15,6 +15,7 @@ struct LinkParams {
   std::uint64_t rate = 100'000'000'000;
   Time delay = 10 * kNanosecond;
   Framing framing = Framing::roce;
+  double overhead = 0;
   double loss = 0;
   double corruption = 0;
   double duplication = 0;
@@ -28,6 +29,8 @@ struct LinkParams {
                    "Time that a bit takes along one cable");
     table.choice("link.framing", framing, {"roce", "infiniband"},
                  "Whose headers and gaps a packet pays for on the wire");
+    table.fraction("link.overhead", overhead, 0.9,
+                   "Share of a cable that flow control and idle symbols take");
     table.fraction("link.loss", loss, 1, "Frames that are lost");
     table.fraction("link.corruption", corruption, 1, "Frames that arrive with one bit flipped");
     table.fraction("link.duplication", duplication, 1, "Frames that arrive twice");

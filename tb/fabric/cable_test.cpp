@@ -32,6 +32,13 @@ TEST(Cable, FramesArriveBackToBackAfterTheDelayAndCostNoAlarm) {
   EXPECT_EQ(net.monitor.components().at("node.0").resources.at("link.tx").busy, 5 * kMicrosecond);
 }
 
+TEST(Cable, OverheadSlowsEveryCableOnThePath) {
+  TestNetwork net(2, {.delay = 0, .overhead = 0.2}, {.hops = 2, .latency = 0});
+  net[0].send(1, k100nsFrame);
+  sc_core::sc_start();
+  EXPECT_EQ(net[1].received.at(0).at, 3 * 125 * kNanosecond);
+}
+
 TEST(Cable, FrameOfferedFarAheadStillLeavesOnTime) {
   TestNetwork net(2, {.delay = 0});
   net[0].lead = 5 * kMicrosecond;
