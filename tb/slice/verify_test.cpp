@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <sstream>
 #include <string>
 
 #include "tb/cli/program.h"
@@ -75,6 +76,19 @@ TEST(Verify, BadInputTouchesNothing) {
   EXPECT_THAT(sim("verify --junit no/such/a.xml"), Exits(2, "no/such/a.xml"));
   EXPECT_THAT(shell(R"(PATH=/nowhere "$SIM" verify --formal --junit a.xml)"), Exits(2, "yosys"));
   EXPECT_THAT(files_in("."), testing::IsEmpty());
+}
+
+TEST(Verify, EverythingThatThePlanNamesExists) {
+  const std::string page = load(PVRDMA_SOURCE_DIR "/docs/verification.md");
+  const std::string code =
+      shell(R"(cd "$SOURCE" && cat tb/slice/*.cpp rtl/formal/*.svh rtl/verify/cover_points.cpp)")
+          .out;
+  std::istringstream plan(page.substr(page.find("| Requirement |")));
+  int names = 0;
+  for (std::string name; std::getline(plan, name, '`') && std::getline(plan, name, '`'); ++names) {
+    EXPECT_NE(code.find(name), std::string::npos) << name;
+  }
+  EXPECT_GT(names, 80);
 }
 
 TEST(SlowVerify, TheSignOffPasses) {

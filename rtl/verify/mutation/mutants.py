@@ -29,16 +29,16 @@ class Mutant:
         return f"{self.file}: {' '.join(self.after.split())}"
 
     def apply(self, folder: Path) -> None:
-        lines = (folder / self.file).read_text().split("\n")
+        lines = (folder / self.file).read_text("latin-1").split("\n")
         lines[self.line - 1] = self.after
-        (folder / self.file).write_text("\n".join(lines))
+        (folder / self.file).write_text("\n".join(lines), "latin-1")
 
 
 def next_enumerators(folder: Path) -> dict[str, str]:
     """Maps each name in a package's enums to the one after it."""
     following: dict[str, str] = {}
     for package in folder.glob("*_pkg.sv"):
-        for body in re.findall(r"enum[^{]*\{([^}]*)\}", package.read_text()):
+        for body in re.findall(r"enum[^{]*\{([^}]*)\}", package.read_text("latin-1")):
             names = [f"{package.stem}::{name}" for name in re.findall(r"\w+", body)]
             following.update(zip(names, names[1:] + names[:1]))
     return following
@@ -47,7 +47,7 @@ def next_enumerators(folder: Path) -> dict[str, str]:
 def statements(path: Path) -> Iterator[tuple[int, str]]:
     """The lines of behaviour, without comments and without code that is compiled conditionally."""
     conditional = 0
-    for number, line in enumerate(path.read_text().split("\n"), 1):
+    for number, line in enumerate(path.read_text("latin-1").split("\n"), 1):
         conditional += line.startswith(("`ifdef", "`ifndef")) - line.startswith("`endif")
         if not conditional and not STRUCTURE.match(line):
             yield number, line.partition("//")[0]
