@@ -71,7 +71,8 @@ void WaveFlags::declare(Flags& flags) {
   flags.quantity("--vcd-to", options_.to, Unit::time, 0, kEndOfTime, "Stop recording here");
   flags.quantity("--vcd-last", options_.last, Unit::time, 1, kEndOfTime,
                  "Keep only this much before the failure or the end");
-  flags.texts("--vcd-scope", "TEXT", options_.scopes, "Keep the signals whose name contains TEXT");
+  flags.texts("--vcd-scope", "SCOPE", options_.scopes,
+              "Keep a scope, such as node.0 or slice.rtl; repeats");
 }
 
 std::optional<waves::WaveOptions> WaveFlags::options() const {
