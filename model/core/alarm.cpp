@@ -1,59 +1,23 @@
 #include "model/core/alarm.h"
 
 #include <sysc/kernel/sc_dynamic_processes.h>
+
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
+#include "model/core/agenda.h"
+
 namespace pvrdma {
 
-/// A binary heap of the alarms that are set. The kernel sees only the earliest.
-class Agenda {
+/// The one method process behind all alarms. The kernel sees only the earliest.
+class AlarmProcess {
  public:
-  static Agenda& get() {
-    // Never destroyed: the kernel, which outlives statics, refers to its event.
-    static auto* const agenda = new Agenda;
-    return *agenda;
-  }
+  /// Made by the first alarm. Never destroyed: the kernel outlives statics and refers to its event.
+  static inline AlarmProcess* instance = nullptr;
 
-  std::uint64_t next_rank() { return ranks_++; }
-  std::uint64_t rings() const { return rings_; }
-  Time next_due() const { return heap_.empty() ? kNever : heap_.front().due; }
-
-  void bring_forward(Alarm& alarm, Time at) {
-    if (alarm.due_ == kNever) {
-      alarm.position_ = heap_.size();
-      heap_.emplace_back();
-    }
-    alarm.due_ = std::max(at, now());
-    sift_up(alarm.position_, {alarm.due_, alarm.rank_, &alarm});
-    if (!ringing_ && alarm.position_ == 0) tell_kernel();
-  }
-
-  void remove(Alarm& alarm) {
-    const std::size_t hole = alarm.position_;
-    alarm.due_ = kNever;
-    const Entry last = heap_.back();
-    heap_.pop_back();
-    if (hole < heap_.size()) sift_up(sink_hole(hole), last);
-    if (!ringing_ && hole == 0) {
-      event_.cancel();
-      tell_kernel();
-    }
-  }
-
- private:
-  struct Entry {
-    Time due;
-    std::uint64_t rank;
-    Alarm* alarm;
-    bool before(const Entry& other) const {
-      return due != other.due ? due < other.due : rank < other.rank;
-    }
-  };
-
-  Agenda() {
+  AlarmProcess() {
     if (sc_core::sc_time(1, sc_core::SC_NS).value() != kNanosecond) {
       throw std::logic_error("pvrdma needs SystemC's default time resolution of 1 ps");
     }
@@ -64,12 +28,35 @@ class Agenda {
     sc_core::sc_spawn([this] { ring(); }, sc_core::sc_gen_unique_name("alarms"), &options);
   }
 
+  std::uint32_t add(Alarm& alarm) {
+    alarms_.push_back(&alarm);
+    return agenda_.add_item();
+  }
+
+  void bring_forward(Alarm& alarm, Time at) {
+    if (alarm.due_ != kNever) agenda_.erase(alarm.number_);
+    alarm.due_ = std::max(at, now());
+    agenda_.insert(alarm.number_, alarm.due_);
+    if (!ringing_) tell_kernel();
+  }
+
+  void cancel(Alarm& alarm) {
+    agenda_.erase(alarm.number_);
+    if (std::exchange(alarm.due_, kNever) >= next_due() || ringing_) return;
+    event_.cancel();
+    tell_kernel();
+  }
+
+  std::uint64_t rings() const { return rings_; }
+  Time next_due() const { return agenda_.next_due(); }
+
+ private:
   void ring() {
     const Time current = now();
     ringing_ = true;
-    while (!heap_.empty() && heap_.front().due <= current) {
-      Alarm& alarm = *heap_.front().alarm;
-      remove(alarm);
+    while (next_due() <= current) {
+      Alarm& alarm = *alarms_[agenda_.pop()];
+      alarm.due_ = kNever;
       ++rings_;
       alarm.action_();
     }
@@ -81,48 +68,28 @@ class Agenda {
     if (next_due() <= kEndOfTime) event_.notify(delay_until(next_due()));
   }
 
-  void place(std::size_t position, const Entry& entry) {
-    heap_[position] = entry;
-    entry.alarm->position_ = position;
-  }
-
-  void sift_up(std::size_t hole, const Entry& entry) {
-    while (hole > 0 && entry.before(heap_[(hole - 1) / 2])) {
-      place(hole, heap_[(hole - 1) / 2]);
-      hole = (hole - 1) / 2;
-    }
-    place(hole, entry);
-  }
-
-  std::size_t sink_hole(std::size_t hole) {
-    for (std::size_t child = 2 * hole + 1; child < heap_.size(); child = 2 * hole + 1) {
-      if (child + 1 < heap_.size() && heap_[child + 1].before(heap_[child])) ++child;
-      place(hole, heap_[child]);
-      hole = child;
-    }
-    return hole;
-  }
-
-  std::vector<Entry> heap_;
+  Agenda agenda_;
+  std::vector<Alarm*> alarms_;
   sc_core::sc_event event_;
-  std::uint64_t ranks_ = 0;
   std::uint64_t rings_ = 0;
   bool ringing_ = true;
 };
 
-Alarm::Alarm(std::function<void()> action)
-    : action_(std::move(action)), rank_(Agenda::get().next_rank()) {}
-
-Alarm::~Alarm() { cancel(); }
-
-void Alarm::cancel() {
-  if (due_ != kNever) Agenda::get().remove(*this);
+Alarm::Alarm(std::function<void()> action) : action_(std::move(action)) {
+  if (AlarmProcess::instance == nullptr) AlarmProcess::instance = new AlarmProcess;
+  number_ = AlarmProcess::instance->add(*this);
 }
 
-void Alarm::bring_forward(Time at) { Agenda::get().bring_forward(*this, at); }
+void Alarm::withdraw() { AlarmProcess::instance->cancel(*this); }
 
-std::uint64_t Alarm::rings() { return Agenda::get().rings(); }
+void Alarm::bring_forward(Time at) { AlarmProcess::instance->bring_forward(*this, at); }
 
-Time Alarm::next_due() { return Agenda::get().next_due(); }
+std::uint64_t Alarm::rings() {
+  return AlarmProcess::instance != nullptr ? AlarmProcess::instance->rings() : 0;
+}
+
+Time Alarm::next_due() {
+  return AlarmProcess::instance != nullptr ? AlarmProcess::instance->next_due() : kNever;
+}
 
 }  // namespace pvrdma

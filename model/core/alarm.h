@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <systemc>
@@ -9,7 +8,11 @@
 
 namespace pvrdma {
 
-inline Time now() { return sc_core::sc_get_curr_simcontext()->time_stamp().value(); }
+/// sc_time_stamp() without the call into the library.
+inline Time now() {
+  const sc_core::sc_simcontext* kernel = sc_core::sc_curr_simcontext;
+  return kernel != nullptr ? kernel->time_stamp().value() : 0;
+}
 
 /// The instant that a TLM timing annotation stands for.
 inline Time instant_of(const sc_core::sc_time& delay) { return now() + delay.value(); }
@@ -17,7 +20,11 @@ inline Time instant_of(const sc_core::sc_time& delay) { return now() + delay.val
 /// The TLM timing annotation for an instant; zero if it is past.
 inline sc_core::sc_time delay_until(Time at) {
   const Time current = now();
-  return at > current ? sc_core::sc_time::from_value(at - current) : sc_core::SC_ZERO_TIME;
+  if (at <= current) return {};
+  // from_value() is a slow call, and a product is inline and exact while it fits in a double.
+  static const sc_core::sc_time picosecond = sc_core::sc_time::from_value(1);
+  if (at - current > kSecond) return sc_core::sc_time::from_value(at - current);
+  return picosecond * static_cast<double>(at - current);
 }
 
 /// Calls a function at a chosen time, from an SC_METHOD.
@@ -28,7 +35,7 @@ inline sc_core::sc_time delay_until(Time at) {
 class Alarm {
  public:
   explicit Alarm(std::function<void()> action);
-  ~Alarm();
+  ~Alarm() { cancel(); }
   Alarm(const Alarm&) = delete;
   Alarm& operator=(const Alarm&) = delete;
 
@@ -36,7 +43,9 @@ class Alarm {
   void ring_by(Time at) {
     if (at < due_) bring_forward(at);
   }
-  void cancel();
+  void cancel() {
+    if (due_ != kNever) withdraw();
+  }
   /// kNever if it is not set.
   Time due() const { return due_; }
 
@@ -46,13 +55,13 @@ class Alarm {
   static Time next_due();
 
  private:
-  friend class Agenda;
+  friend class AlarmProcess;
   void bring_forward(Time at);
+  void withdraw();
 
   std::function<void()> action_;
   Time due_ = kNever;
-  std::uint64_t rank_;
-  std::size_t position_ = 0;
+  std::uint32_t number_ = 0;
 };
 
 }  // namespace pvrdma

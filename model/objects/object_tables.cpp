@@ -35,6 +35,7 @@ std::uint32_t ObjectTables::next_free_qpn() {
 
 void ObjectTables::erase_qp(const QueuePair& qp) {
   by_number_.erase(qp.qpn);
+  last_found_ = nullptr;
   qps_.erase(qp.handle);
 }
 
@@ -48,8 +49,9 @@ std::vector<QueuePair*> ObjectTables::users_of(const SharedReceiveQueue& srq) co
 }
 
 QueuePair* ObjectTables::qp_by_number(std::uint32_t qpn) const {
+  if (last_found_ != nullptr && last_found_->qpn == qpn) return last_found_;
   const auto found = by_number_.find(qpn);
-  return found == by_number_.end() ? nullptr : found->second;
+  return last_found_ = found == by_number_.end() ? nullptr : found->second;
 }
 
 }  // namespace pvrdma

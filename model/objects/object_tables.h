@@ -45,6 +45,7 @@ class ObjectTables {
   std::uint32_t version_;
   HandleTable<QueuePair> qps_;
   std::unordered_map<std::uint32_t, QueuePair*> by_number_;
+  mutable QueuePair* last_found_ = nullptr;  ///< Packets come in runs.
   std::uint32_t next_qpn_;
 };
 
