@@ -43,8 +43,11 @@ void expect_passed(const Finished& finished, std::size_t count, const std::strin
   EXPECT_THAT(finished, Succeeds());
   EXPECT_EQ(all_matches(finished.out, R"(^\[[01]\] ok (.*))").size(), 2 * count);
   EXPECT_GT(last_number(finished.err, node + " slice.rtl_cycles"), 1000U);
+  // ibv_srq_pingpong sends on until its count is reached, when its peer may have exited.
   EXPECT_THAT(all_matches(finished.err, R"(^node.. (slice.mismatches|diagnostic\.\w+))"),
-              testing::IsEmpty());
+              testing::Each(testing::Eq("diagnostic.dropped_packet")));
+  EXPECT_THAT(all_matches(finished.err, "^pvrdma-sim: node..: (.*)"),
+              testing::Each(testing::EndsWith("names no QP")));
 }
 
 TEST(GuestLinux, RdmaCoreToolsPassBetweenTwoAdapters) {
