@@ -42,17 +42,17 @@ TEST(TraceFile, HasAFlowForEachSourceDestinationAndOperation) {
 
 TEST(TraceFile, ReadsTheSameHoweverItWasSaved) {
   const Scratch scratch;
-  for (const std::string& text : std::vector<std::string>{
-           kCleanTrace,
-           as_utf16(kCleanTrace),
-           "\xef\xbb\xbfsep=;\r\nLoad on \"rack 7\";;\r\n\r\nTime "
-           "(µs);Source;Destination;Operation;"
-           "Size [B]\r\n0;0;1;WRITE;64\r\n;;;;\r\n1,5;1;0;Read;4096\r\n2;0;1;write;8",
-           "note\tbytes\top\tdst\tsrc\ttime_ns\ra\t64\twrite\t1\t0\t0\r\t4 KiB\tread\t0\t1\t1.5e3\r"
-           "# a comment\rb\t8\twrite\t1\t0\t2000\r",
-           "\"time\", \"src\", \"dst\", \"op\", \"size\",\n0, 0, 1, write, 64,\n" +
-               std::string("\"1.5 \xb5s\",1.0,0,read,4096\n2 US,0,1,write,8\n\n"),
-       }) {
+  const std::string from_a_spreadsheet =
+      "\xef\xbb\xbfsep=;\r\nLoad on \"rack 7\";;\r\n\r\nTime (µs);Source;Destination;Operation;"
+      "Size [B]\r\n0;0;1;WRITE;64\r\n;;;;\r\n1,5;1;0;Read;4096\r\n2;0;1;write;8";
+  const std::string reordered_with_tabs =
+      "note\tbytes\top\tdst\tsrc\ttime_ns\ra\t64\twrite\t1\t0\t0\r\t4 KiB\tread\t0\t1\t1.5e3\r"
+      "# a comment\rb\t8\twrite\t1\t0\t2000\r";
+  const std::string typed_in_latin1 =
+      "\"time\", \"src\", \"dst\", \"op\", \"size\",\n0, 0, 1, write, 64,\n"
+      "\"1.5 \xb5s\",1.0,0,read,4096\n2 US,0,1,write,8\n\n";
+  for (const std::string& text : {kCleanTrace, as_utf16(kCleanTrace), from_a_spreadsheet,
+                                  reordered_with_tabs, typed_in_latin1}) {
     EXPECT_THAT(arrivals_in(text), ElementsAre(FieldsAre(0, 0, 64), FieldsAre(1'500'000, 1, 4096),
                                                FieldsAre(2'000'000, 0, 8)))
         << text;
