@@ -17,6 +17,8 @@ class AlarmProcess {
   /// Made by the first alarm. Never destroyed: the kernel outlives statics and refers to its event.
   static inline AlarmProcess* instance = nullptr;
 
+  static inline Time horizon = 0;
+
   AlarmProcess() {
     if (sc_core::sc_time(1, sc_core::SC_NS).value() != kNanosecond) {
       throw std::logic_error("pvrdma needs SystemC's default time resolution of 1 ps");
@@ -52,9 +54,10 @@ class AlarmProcess {
 
  private:
   void ring() {
-    const Time current = now();
+    detail::alarm_time = now();
     ringing_ = true;
-    while (next_due() <= current) {
+    for (Time due = next_due(); due <= detail::alarm_time || due < horizon; due = next_due()) {
+      detail::alarm_time = std::max(detail::alarm_time, due);
       Alarm& alarm = *alarms_[agenda_.pop()];
       alarm.due_ = kNever;
       ++rings_;
@@ -79,6 +82,8 @@ Alarm::Alarm(std::function<void()> action) : action_(std::move(action)) {
   if (AlarmProcess::instance == nullptr) AlarmProcess::instance = new AlarmProcess;
   number_ = AlarmProcess::instance->add(*this);
 }
+
+void Alarm::run_ahead_until(Time horizon) { AlarmProcess::horizon = std::min(horizon, kEndOfTime); }
 
 void Alarm::withdraw() { AlarmProcess::instance->cancel(*this); }
 

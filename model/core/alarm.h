@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <systemc>
@@ -8,23 +9,33 @@
 
 namespace pvrdma {
 
+namespace detail {
+
+/// The time of the latest alarm. It is ahead of the kernel's only under Alarm::run_ahead_until.
+inline Time alarm_time = 0;
+
 /// sc_time_stamp() without the call into the library.
-inline Time now() {
+inline Time kernel_time() {
   const sc_core::sc_simcontext* kernel = sc_core::sc_curr_simcontext;
   return kernel != nullptr ? kernel->time_stamp().value() : 0;
 }
 
-/// The instant that a TLM timing annotation stands for.
-inline Time instant_of(const sc_core::sc_time& delay) { return now() + delay.value(); }
+}  // namespace detail
 
-/// The TLM timing annotation for an instant; zero if it is past.
+inline Time now() { return std::max(detail::kernel_time(), detail::alarm_time); }
+
+/// The instant that a TLM timing annotation stands for, which is never in the past.
+inline Time instant_of(const sc_core::sc_time& delay) {
+  return std::max<Time>(detail::kernel_time() + delay.value(), detail::alarm_time);
+}
+
+/// The TLM timing annotation for an instant: how far it is ahead of the kernel.
 inline sc_core::sc_time delay_until(Time at) {
-  const Time current = now();
-  if (at <= current) return {};
+  const Time delay = at - std::min(at, detail::kernel_time());
   // from_value() is a slow call, and a product is inline and exact while it fits in a double.
   static const sc_core::sc_time picosecond = sc_core::sc_time::from_value(1);
-  if (at - current > kSecond) return sc_core::sc_time::from_value(at - current);
-  return picosecond * static_cast<double>(at - current);
+  if (delay > kSecond) return sc_core::sc_time::from_value(delay);
+  return picosecond * static_cast<double>(static_cast<std::int64_t>(delay));
 }
 
 /// Calls a function at a chosen time, from an SC_METHOD.
@@ -48,6 +59,11 @@ class Alarm {
   }
   /// kNever if it is not set.
   Time due() const { return due_; }
+
+  /// Temporal decoupling: alarms due before `horizon` ring one after another, without a return to
+  /// the kernel between them. That changes no result as long as alarms are the only activity, so
+  /// only whoever owns the whole simulation may ask for it. Zero, the default, ends it.
+  static void run_ahead_until(Time horizon);
 
   /// How many times alarms have rung in this process: a bound on kernel activations.
   static std::uint64_t rings();

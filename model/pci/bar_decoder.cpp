@@ -225,7 +225,7 @@ void BarDecoder::answer_first() {
     blocked_caller->notify(sc_core::SC_ZERO_TIME);
   } else if (payload != nullptr) {
     tlm::tlm_phase phase = tlm::BEGIN_RESP;
-    sc_core::sc_time delay = sc_core::SC_ZERO_TIME;
+    sc_core::sc_time delay = delay_until(now());
     response_open_ = mmio->nb_transport_bw(*payload, phase, delay) == tlm::TLM_ACCEPTED;
   }
 }

@@ -96,7 +96,7 @@ void Egress::send(Outbound packet) {
 
 void Egress::transmit(const FrameRef& frame) {
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
-  sc_core::sc_time delay = sc_core::SC_ZERO_TIME;
+  sc_core::sc_time delay = delay_until(now());
   const tlm::tlm_sync_enum reply = socket_->nb_transport_fw(*frame, phase, delay);
   if (reply == tlm::TLM_ACCEPTED) {
     held_ = frame;

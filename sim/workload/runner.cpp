@@ -17,6 +17,11 @@ constexpr Time kQuantum = 200 * kMicrosecond;
 constexpr std::uint64_t kRingsPerReport = 20000;
 constexpr std::size_t kKeptDiagnostics = 20;
 
+void pause_kernel() {
+  Alarm::run_ahead_until(0);
+  if (sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
+}
+
 std::string describe_waits(std::span<Task* const> tasks) {
   std::string text;
   for (const Task* task : tasks) {
@@ -68,7 +73,7 @@ void Runner::advance(std::span<Task* const> tasks) {
   if (next > deadline) {
     const std::string waits = describe_waits(tasks);
     if (!waits.empty() || next == kNever) {
-      run_for(delay_until(deadline).value());
+      run_for(deadline - std::min(deadline, now()));
       fail("stall",
            fmt::format("nothing completed or was acknowledged for {} (sim.stall_limit){}{}",
                        format_quantity(stall_limit_, Unit::time), waits,
@@ -82,8 +87,10 @@ void Runner::advance(std::span<Task* const> tasks) {
     return;
   }
   // The kernel stops before the processes of the last instant, hence the extra picosecond.
-  sc_core::sc_start(delay_until(std::min(next + kQuantum, deadline) + 1),
-                    sc_core::SC_EXIT_ON_STARVATION);
+  const Time end = std::min(next + kQuantum, deadline) + 1;
+  Alarm::run_ahead_until(end);
+  sc_core::sc_start(delay_until(end), sc_core::SC_EXIT_ON_STARVATION);
+  Alarm::run_ahead_until(0);
 }
 
 void Runner::report_progress(std::span<Task* const> tasks) {
@@ -97,7 +104,7 @@ void Runner::report_progress(std::span<Task* const> tasks) {
 }
 
 void Runner::task_finished() {
-  if (--running_ == 0) sc_core::sc_pause();
+  if (--running_ == 0) pause_kernel();
 }
 
 void Runner::fail(std::string kind, std::string message) {
@@ -112,7 +119,7 @@ void Runner::on_failure(const Failure& failure) {
 
 void Runner::halt() {
   halted_ = true;
-  if (sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
+  pause_kernel();
 }
 
 void Runner::on_diagnostic(const Diagnostic& diagnostic) {

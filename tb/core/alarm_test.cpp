@@ -54,6 +54,20 @@ TEST(Alarm, TimeStopsBeforeItCouldWrap) {
   EXPECT_GT(Alarm::next_due(), kEndOfTime);
 }
 
+TEST(Alarm, RunsAheadOfTheKernelOnlyUpToTheHorizon) {
+  std::vector<std::pair<Time, Time>> seen;
+  Alarm repeat([&] {
+    seen.emplace_back(now(), sc_core::sc_time_stamp().value());
+    EXPECT_EQ(instant_of(delay_until(now() + 3)), now() + 3);
+    if (now() < 40) repeat.ring_by(now() + 10);
+  });
+  repeat.ring_by(10);
+  sc_core::sc_start(sc_core::SC_ZERO_TIME);
+  Alarm::run_ahead_until(40);
+  sc_core::sc_start();
+  EXPECT_EQ(seen, (std::vector<std::pair<Time, Time>>{{10, 10}, {20, 10}, {30, 10}, {40, 40}}));
+}
+
 TEST(DelayLine, NoItemOvertakesAnother) {
   std::vector<std::pair<Time, int>> seen;
   DelayLine<int> line([&seen](int& item) { seen.emplace_back(now(), item); });
