@@ -75,7 +75,7 @@ class Launcher {
     model_->wait();
     if (!booted_ && model_->exit_code() == 2) return 2;
 
-    if (trouble.empty() && model_->exit_code() != 0) trouble = "the model " + model_->fate();
+    if (trouble.empty() && model_->exit_code() != 0) trouble = fate_of_model();
     if (!trouble.empty()) report(trouble);
     return first_failure_.value_or(trouble.empty() ? EXIT_SUCCESS : EXIT_FAILURE);
   }
@@ -86,9 +86,9 @@ class Launcher {
   void start_model(const GuestModel& model) {
     auto ends = socket_pair();
     to_model_ = Connection(std::move(ends.first));
-    ModelSockets sockets{.protocol = qemu_.protocol, .launcher = std::move(ends.second)};
-    for (Guest& guest : guests_) sockets.guests.push_back(guest.connect_model(qemu_.protocol));
-    model_.emplace([&] { return model(std::move(sockets)); });
+    models_ends_ = {.protocol = qemu_.protocol, .launcher = std::move(ends.second)};
+    for (Guest& guest : guests_) models_ends_.guests.push_back(guest.connect_model(qemu_.protocol));
+    model_.emplace([&] { return model(std::move(models_ends_)); });
   }
 
   void supervise() {
@@ -118,7 +118,7 @@ class Launcher {
   }
 
   void check_health() {
-    if (model_->has_ended()) throw std::runtime_error("the model " + model_->fate());
+    if (model_->has_ended()) throw std::runtime_error(fate_of_model());
     for (Guest& guest : guests_) {
       if (const auto death = guest.death()) throw std::runtime_error(*death);
     }
@@ -152,6 +152,11 @@ class Launcher {
     }
   }
 
+  std::string fate_of_model() const {
+    if (model_->exit_code() == EXIT_FAILURE) return "the model failed, for the reason given above";
+    return "the model " + model_->fate();
+  }
+
   bool any_in(State state) const { return std::ranges::count(guests_, state, &Guest::state) > 0; }
   bool all_in(State state) const {
     return std::ranges::count(guests_, state, &Guest::state) == std::ssize(guests_);
@@ -171,6 +176,8 @@ class Launcher {
   ScratchFolder scratch_;
   std::deque<Guest> guests_;
   Connection to_model_;
+  /// Kept open here too, since a QEMU that loses its device floods its log.
+  ModelSockets models_ends_;
   std::optional<Child> model_;
   bool booted_ = false;
   WallClock::time_point started_ = WallClock::now();

@@ -113,6 +113,12 @@ TEST(GuestCommand, ThreeGuestsMeetThroughASwitchAndAFailureEndsTheWait) {
   EXPECT_THAT(load("out.vcd"), HasSubstr("$scope module rtl"));
 }
 
+TEST(GuestCommand, AMismatchOfTheRtlEndsTheRun) {
+  const Finished finished = sim("guest --slice lockstep --set slice.latency_cycles=30 -- true");
+  EXPECT_THAT(finished, Exits(1, "mismatch"));
+  EXPECT_THAT(finished.err, HasSubstr("paired device to eth0"));
+}
+
 TEST(GuestCommand, TimesOut) {
   EXPECT_THAT(sim("guest --timeout 2s -- sleep 1000"), Exits(1, "timed out after 2 s"));
 }
