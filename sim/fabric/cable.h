@@ -46,6 +46,8 @@ class Cable {
   Time transmit(Passenger& passenger);
   /// The frame departs later, never within this call.
   void enqueue(Passenger passenger);
+  /// Records that a frame queued for this port before it was offered.
+  void add_wait(Time wait) { port_.add_wait(wait); }
 
   /// The far end asks for a pause or lifts it, which takes effect after `trip`.
   void request_pause(bool pause, Time trip) { requests_.push(now() + trip, pause); }

@@ -48,6 +48,7 @@ tlm::tlm_sync_enum Uplink::nb_transport_fw(tlm::tlm_generic_payload& payload, tl
                                            sc_core::sc_time& delay) {
   if (phase != tlm::BEGIN_REQ) return tlm::TLM_COMPLETED;
   Cable::Passenger passenger{Frame::adopt(payload), instant_of(delay), kNode};
+  cable_.add_wait(passenger.frame->tag().wait);
   if (!cable_.is_clear(passenger.ready)) {
     if (payload.has_mm()) payload.acquire();
     withheld_ = &payload;

@@ -39,6 +39,16 @@ TEST(Cable, OverheadSlowsEveryCableOnThePath) {
   EXPECT_EQ(net[1].received.at(0).at, 3 * 125 * kNanosecond);
 }
 
+TEST(Cable, QueueingInsideTheSenderCountsForItsOwnPortAlone) {
+  TestNetwork net(2, {}, {.hops = 1});
+  net[0].own_wait = kMicrosecond;
+  net[0].send(1, k100nsFrame, 3);
+  sc_core::sc_start();
+  const auto& components = net.monitor.components();
+  EXPECT_EQ(components.at("node.0").resources.at("link.tx").waited, 3 * kMicrosecond);
+  EXPECT_EQ(components.at("switch.port.1").resources.at("switch.tx").waited, 0U);
+}
+
 TEST(Cable, FrameOfferedFarAheadStillLeavesOnTime) {
   TestNetwork net(2, {.delay = 0});
   net[0].lead = 5 * kMicrosecond;

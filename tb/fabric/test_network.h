@@ -33,6 +33,7 @@ class TestNode : public sc_core::sc_module {
   std::vector<Received> received;
   std::vector<std::vector<std::uint8_t>> sent;
   Time consume_time = 0;  ///< If not zero, END_REQ is withheld so long after each frame's arrival.
+  Time own_wait = 0;      ///< What each frame says it has queued inside the node.
   Time lead = 0;          ///< How far ahead of its first bit a frame is offered.
 
   TestNode(const sc_core::sc_module_name& name, std::size_t index)
@@ -62,6 +63,7 @@ class TestNode : public sc_core::sc_module {
   void send_next() {
     if (offered_ == sent.size()) return;
     const FrameRef frame = Frame::copy_of(sent[offered_++]);
+    frame->tag().wait = own_wait;
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
     sc_core::sc_time delay = sc_core::sc_time::from_value(lead);
     if (out->nb_transport_fw(*frame, phase, delay) == tlm::TLM_COMPLETED) {
