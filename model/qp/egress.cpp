@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include "model/qp/datapath.h"
 #include "model/roce/syndrome.h"
@@ -76,10 +75,10 @@ void Egress::send_reply() {
   if (connection == nullptr) return;
   Outbound packet;
   packet.build(connection->qp->route, queued.reply.headers(*connection->qp), 0);
-  send(std::move(packet));
+  send(packet);
 }
 
-void Egress::send(Outbound packet) {
+void Egress::send(const Outbound& packet) {
   if (!packet.frame) return;
   roce::seal(packet.encapsulation, packet.frame->bytes());
   ++path_.counters.tx_packets;

@@ -39,7 +39,7 @@ class Egress {
 
   void pump();
   void send_reply();
-  void send(Outbound packet);
+  void send(const Outbound& packet);
   void transmit(const FrameRef& frame);
 
   Datapath& path_;

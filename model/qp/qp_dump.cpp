@@ -73,8 +73,7 @@ std::string dump_qps(const Datapath& path, bool only_waiting) {
     std::vector<std::string> waits = waits_of(path, *connection);
     if (waits.empty() && only_waiting) continue;
     if (waits.empty()) waits.emplace_back("idle");
-    text += fmt::format("{} {}: {}\n", path.scope.name(), describe_qp(*connection),
-                        fmt::join(waits, "; "));
+    text += fmt::format("{}: {}\n", describe_qp(*connection), fmt::join(waits, "; "));
   }
   return text;
 }

@@ -136,8 +136,8 @@ Outbound SendEngine::take() {
                                                     : path_.sends.on_leaving(*connection, packet));
   if (!wanted) {
     packet.frame = {};
-  } else if (packet.operation) {
-    report_stages(packet);
+  } else {
+    if (packet.operation) report_stages(packet);
     packet.frame->tag().operation = packet.operation;
     packet.frame->tag().wait = port_wait;
   }
