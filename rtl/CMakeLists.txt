@@ -45,7 +45,8 @@ target_include_directories(pvrdma_verilator_runtime SYSTEM
                            PUBLIC ${verilator_root}/include ${verilator_root}/include/vltstd)
 target_compile_definitions(pvrdma_verilator_runtime PUBLIC VL_TIME_CONTEXT)
 target_compile_features(pvrdma_verilator_runtime PUBLIC cxx_std_20)
-target_compile_options(pvrdma_verilator_runtime PRIVATE -w -O1)
+# Its tracer stores 64-bit values in an array of 32-bit ones.
+target_compile_options(pvrdma_verilator_runtime PRIVATE -w -O1 -fno-sanitize=alignment)
 
 # Makes `target`, objects that define NAME_rtl() from the RTL in DIR.
 function(pvrdma_add_rtl target)

@@ -75,12 +75,12 @@ void Egress::send_reply() {
   if (connection == nullptr) return;
   Outbound packet;
   packet.build(connection->qp->route, queued.reply.headers(*connection->qp), 0);
+  packet.seal();
   send(packet);
 }
 
 void Egress::send(const Outbound& packet) {
   if (!packet.frame) return;
-  roce::seal(packet.encapsulation, packet.frame->bytes());
   ++path_.counters.tx_packets;
   if (roce::info_of(packet.opcode).has(roce::OpcodeInfo::kPayload))
     ++path_.counters.tx_data_packets;

@@ -70,12 +70,15 @@ void SendEngine::serve(Connection& connection) {
   if ((!requests && !responses) || !path_.contexts.acquire(connection, ContextCache::kTransmit))
     return;
   connection.responder_has_turn = responses && (!requests || !connection.responder_has_turn);
+  const std::size_t before = pipeline_.size();
   if (connection.responder_has_turn) {
     path_.replies.launch(connection, *this);
   } else {
     path_.sends.launch(connection, *this);
   }
-  if (ready_at() != kNever) path_.egress.offer(ready_at());
+  if (pipeline_.size() == before || pipeline_.back().reads_left > 0) return;
+  pipeline_.back().seal();
+  if (before == 0) path_.egress.offer(ready_at());
 }
 
 Outbound& SendEngine::launch(Connection& connection, const roce::Route& route,
@@ -114,7 +117,9 @@ void SendEngine::on_payload(std::uint64_t position, const DmaResult& result) {
     packet.walked_at = result.walked;
     packet.read_wait = result.wait;
   }
-  if (--packet.reads_left == 0 && position == taken_) path_.egress.offer(ready_at());
+  if (--packet.reads_left > 0) return;
+  packet.seal();
+  if (position == taken_) path_.egress.offer(ready_at());
 }
 
 Time SendEngine::ready_at() const {

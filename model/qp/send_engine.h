@@ -41,6 +41,8 @@ struct Outbound {
 
   /// Encodes the headers into a new frame.
   void build(const roce::Route& route, const roce::Headers& headers, std::uint32_t payload_size);
+  /// Once the payload is in, while it is still in the simulator's cache.
+  void seal() const { roce::seal(encapsulation, frame->bytes()); }
   std::span<std::uint8_t> payload() const {
     return frame->bytes().subspan(roce::payload_offset(encapsulation, opcode));
   }

@@ -44,13 +44,18 @@ Uplink::Uplink(const LinkParams& params, const Scope& scope, std::uint64_t seed,
   socket_.bind(*this);
 }
 
+Uplink::~Uplink() {
+  if (withheld_is_held_ && withheld_ != nullptr) withheld_->release();
+}
+
 tlm::tlm_sync_enum Uplink::nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                            sc_core::sc_time& delay) {
   if (phase != tlm::BEGIN_REQ) return tlm::TLM_COMPLETED;
   Cable::Passenger passenger{Frame::adopt(payload), instant_of(delay), kNode};
   cable_.add_wait(passenger.frame->tag().wait);
   if (!cable_.is_clear(passenger.ready)) {
-    if (payload.has_mm()) payload.acquire();
+    withheld_is_held_ = payload.has_mm();
+    if (withheld_is_held_) payload.acquire();
     withheld_ = &payload;
     passenger.origin = kNodeWaiting;
     cable_.enqueue(std::move(passenger));

@@ -46,6 +46,7 @@ class Uplink : private tlm::tlm_fw_transport_if<> {
   static constexpr Time kLookahead = kMicrosecond;
 
   Uplink(const LinkParams& params, const Scope& scope, std::uint64_t seed, const Fabric::Tap& tap);
+  ~Uplink() override;
 
   tlm::tlm_target_socket<>& socket() { return socket_; }
   Cable& cable() { return cable_; }
@@ -77,6 +78,7 @@ class Uplink : private tlm::tlm_fw_transport_if<> {
   Fault reordering_;
   DelayLine<FrameRef> held_back_;
   tlm::tlm_generic_payload* withheld_ = nullptr;
+  bool withheld_is_held_ = false;  ///< Without a memory manager, it may be gone before this is.
 };
 
 }  // namespace pvrdma::sim
