@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <systemc>
+#include <type_traits>
 
 #include "model/core/time.h"
 
@@ -31,11 +32,13 @@ inline Time instant_of(const sc_core::sc_time& delay) {
 
 /// The TLM timing annotation for an instant: how far it is ahead of the kernel.
 inline sc_core::sc_time delay_until(Time at) {
-  const Time delay = at - std::min(at, detail::kernel_time());
-  // from_value() is a slow call, and a product is inline and exact while it fits in a double.
-  static const sc_core::sc_time picosecond = sc_core::sc_time::from_value(1);
-  if (delay > kSecond) return sc_core::sc_time::from_value(delay);
-  return picosecond * static_cast<double>(static_cast<std::int64_t>(delay));
+  // from_value() is a slow call, and an sc_time is nothing but its value.
+  using Value = sc_core::sc_time::value_type;
+  static_assert(std::is_standard_layout_v<sc_core::sc_time> &&
+                sizeof(sc_core::sc_time) == sizeof(Value));
+  sc_core::sc_time delay;
+  reinterpret_cast<Value&>(delay) = at - std::min(at, detail::kernel_time());
+  return delay;
 }
 
 /// Calls a function at a chosen time, from an SC_METHOD.

@@ -21,7 +21,10 @@ void count_taker(const Connection& connection, const Inbound& inbound, int chang
 Ingress::Ingress(Datapath& path) : path_(path), signals_(path.scope, "rx") {}
 
 void Ingress::on_frame(FrameRef frame) {
-  Inbound inbound{.frame = std::move(frame), .decoded_at = now()};
+  Inbound& inbound = latest_;
+  inbound.frame = std::move(frame);
+  inbound.decoded_at = now();
+  inbound.has_context = false;
   inbound.operation = inbound.frame->tag().operation;
   const roce::DecodeError error = roce::decode(inbound.frame->bytes(), inbound.packet);
   if (error != roce::DecodeError::none) {
@@ -40,7 +43,7 @@ void Ingress::on_frame(FrameRef frame) {
       return;
     }
   }
-  path_.receive_buffer.release(*inbound.frame);
+  path_.receive_buffer.release(*std::exchange(inbound.frame, {}));
 }
 
 Connection* Ingress::find_connection(const roce::Packet& packet) const {

@@ -32,6 +32,7 @@ class Ingress {
   void on_resume(ConnectionRef ref);
 
   Datapath& path_;
+  Inbound latest_;  ///< A member, since clearing a new one for each frame shows in a profile.
   DelayLine<ConnectionRef> resumes_{[this](ConnectionRef ref) { on_resume(ref); }};
   FrameSignals signals_;
 };

@@ -88,8 +88,13 @@ Outbound& SendEngine::launch(Connection& connection, const roce::Route& route,
   slot_.reserve(now(), std::max(path_.params.packet_interval,
                                 ends_request ? path_.params.request_interval : 0));
   Outbound& packet = pipeline_.recycle_back();
-  packet = {
-      .connection = connection.ref(), .data_at = now(), .held_by = held_by_, .launched_at = now()};
+  packet.connection = connection.ref();
+  packet.reads_left = 0;
+  packet.read_failed = false;
+  packet.data_at = packet.launched_at = now();
+  packet.operation = {};
+  packet.held_by = held_by_;
+  packet.walked_at = 0;
   packet.build(route, headers, payload_size);
   buffered_ += packet.frame->size();
   qp_signal_.span(connection.qp->handle, now(), slot_.free_at());

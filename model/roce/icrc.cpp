@@ -15,11 +15,12 @@ std::uint32_t icrc(Encapsulation encapsulation, std::span<const std::uint8_t> co
   // fits in that copy whole, which saves the CRC's second call.
   constexpr std::size_t kPrefix = 8;
   constexpr std::size_t kCopySize = 256;
+  constexpr std::size_t kMaskedSize = 64 - kPrefix;
   std::array<std::uint8_t, kCopySize> copy;  // NOLINT(*-member-init): filled as far as it is read.
-  const std::size_t copied = std::min(covered.size(), kCopySize - kPrefix);
+  const std::size_t copied = covered.size() <= kCopySize - kPrefix ? covered.size() : kMaskedSize;
   std::memset(copy.data(), 0xFF, kPrefix);
   std::uint8_t* network = copy.data() + kPrefix;
-  std::memcpy(network, covered.data(), copied);
+  std::memmove(network, covered.data(), copied);  // GCC would inline memcpy as a slow `rep movs`.
 
   if (encapsulation == Encapsulation::ipv4) {
     network[1] = network[8] = network[10] = network[11] = 0xFF;
