@@ -92,8 +92,8 @@ void CommandProcessor::on_shared_region(std::uint64_t address, const DmaResult& 
     device_.first_uar_frame = version < abi::kPpn64Version
                                   ? static_cast<std::uint32_t>(region_.uar_pfn64)
                                   : region_.uar_pfn64;
-    dma_.post(DmaPurpose::command, address + offsetof(abi::SharedRegion, caps),
-              abi::bytes_of(capabilities_of(device_)));
+    write_back("the shared region", address + offsetof(abi::SharedRegion, caps),
+               abi::bytes_of(capabilities_of(device_)));
   } else {
     command_.fail(DeviceError::bad_address,
                   fmt::format("the shared region at {:#x} cannot be read", address));
@@ -215,14 +215,21 @@ void CommandProcessor::respond() {
                                .ack = abi::kResponseBase + static_cast<std::uint32_t>(request.cmd),
                                .err = static_cast<std::uint8_t>(command_.error())};
   std::ranges::copy(abi::bytes_of(header), command_.response_.begin());
-  dma_.post(DmaPurpose::command, region_.resp_slot_dma, command_.response_);
+  write_back("resp_slot_dma", region_.resp_slot_dma, command_.response_);
   // INTx could pass the response if it did not wait for it. A late interrupt for a command that
   // nobody waits for would end the next one's wait.
-  const bool interrupt = command_.ok() && abi::driver_waits_for(request.cmd);
-  dma_.fence().await(next([this, interrupt] {
-    if (interrupt) interrupts_.raise(abi::Vector::response);
+  dma_.fence().await(next([this, awaited = abi::driver_waits_for(request.cmd)] {
+    if (awaited && command_.ok()) interrupts_.raise(abi::Vector::response);
     finish();
   }));
+}
+
+void CommandProcessor::write_back(const char* place, std::uint64_t address,
+                                  std::span<const std::uint8_t> bytes) {
+  dma_.post(DmaPurpose::command, address, bytes, {}, [this, place, address](const DmaResult&) {
+    command_.fail(DeviceError::bad_address,
+                  fmt::format("{} cannot be written at {:#x}", place, address));
+  });
 }
 
 void CommandProcessor::settle(Step then) {

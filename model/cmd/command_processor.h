@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string_view>
 #include <systemc>
 #include <utility>
@@ -40,6 +41,7 @@ class CommandProcessor : public sc_core::sc_module, public ControlPlane {
   void read_pages(std::uint64_t directory, std::uint32_t count, const Command::Continuation& then,
                   const Step& otherwise);
   void respond();
+  void write_back(const char* place, std::uint64_t address, std::span<const std::uint8_t> bytes);
   /// Waits for the slice, then for DMA.
   void settle(Step then);
   Alarm& next(Step step);

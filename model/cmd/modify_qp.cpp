@@ -57,6 +57,13 @@ void check_transition(Command& command, const QueuePair& qp, QpState to, std::ui
                   abi::name_of(from), abi::name_of(to), needed, allowed);
 }
 
+/// Otherwise it would acknowledge messages that it can neither place nor report.
+bool has_usable_queues(const ObjectTables& objects, const QueuePair& qp) {
+  const auto usable = [](const auto* queue) { return queue != nullptr && !queue->failed; };
+  return usable(objects.cqs.find(qp.send_cq)) && usable(objects.cqs.find(qp.recv_cq)) &&
+         (!qp.recv_ring.pages.empty() || usable(objects.srqs.find(qp.srq)));
+}
+
 /// Copies the fields that the mask selects, each within its limit.
 class AttrUpdate {
  public:
@@ -130,6 +137,8 @@ void modify_qp(Device& device, Command& command) {
                         static_cast<std::uint32_t>(QpState::err)))
     return;
   check_transition(command, *qp, to, mask);
+  command.require(to != QpState::init || has_usable_queues(device.objects, *qp),
+                  "qp_state cannot be INIT, since the QP's CQ or SRQ has failed or is destroyed");
   const abi::QpAttr attr = updated_attr(device.params, command, request, qp->attr);
 
   std::optional<roce::Route> route;

@@ -11,8 +11,7 @@ void check_cq_of_qp(const Device& device, Command& command, const char* field, s
   if (cq == nullptr) return;
   command.require(cq->context == context, "{} {} is of context {}; it must be of the PD's, {}",
                   field, handle, cq->context, context);
-  command.require(!cq->overflowed, "{} {} has overflowed its {} entries", field, handle,
-                  cq->ring.geometry.entries);
+  command.require(!cq->failed, "{} {} must not have had CQ_ERR", field, handle);
 }
 
 void check_qp_type(const Device& device, Command& command, abi::QpType type,

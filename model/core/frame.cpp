@@ -38,6 +38,8 @@ class FramePool : public tlm::tlm_mm_interface {
     frame->set_data_ptr(frame->storage_.data());
     frame->set_data_length(static_cast<unsigned>(size));
     frame->set_streaming_width(static_cast<unsigned>(size));
+    frame->set_address(0);
+    frame->set_dmi_allowed(false);
     frame->set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
     frame->tag().operation = {};
     frame->tag().wait = 0;
@@ -46,6 +48,7 @@ class FramePool : public tlm::tlm_mm_interface {
 
   void free(tlm::tlm_generic_payload* payload) override {
     auto* frame = static_cast<Frame*>(payload);
+    frame->reset();  // Frees any extension that a target attached for one transaction.
     spare_for(frame->storage_.size()).push_back(frame);
   }
 

@@ -27,7 +27,6 @@ class LruCache {
 
   /// Does nothing but refresh a key that is present.
   void insert(std::uint64_t key, std::uint64_t value = 0);
-  void clear() { *this = LruCache(capacity_); }
 
  private:
   /// Entry zero ends the hash chains, and closes the age list into a ring.

@@ -24,7 +24,11 @@ void BlockingBridge::serve() {
     tlm::tlm_generic_payload& payload = *std::exchange(request_, nullptr);
     sc_core::sc_time delay = sc_core::SC_ZERO_TIME;
     // It stands for link time alone, and a simple memory may take any other command for a write.
-    if (payload.get_command() != tlm::TLM_IGNORE_COMMAND) to_host->b_transport(payload, delay);
+    if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) {
+      payload.set_response_status(tlm::TLM_OK_RESPONSE);
+    } else {
+      to_host->b_transport(payload, delay);
+    }
     wait(delay);
     delay = sc_core::SC_ZERO_TIME;
     tlm::tlm_phase phase = tlm::BEGIN_RESP;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 namespace pvrdma {
 namespace {
@@ -50,8 +49,8 @@ void DmaEngine::fetch(DmaPurpose purpose, std::uint64_t address, std::uint32_t s
 }
 
 void DmaEngine::post(DmaPurpose purpose, std::uint64_t address, std::span<const std::uint8_t> bytes,
-                     OperationId operation) {
-  Transfer& transfer = prepare(Transfer::Kind::write, purpose, {address}, bytes.size(), {});
+                     OperationId operation, const DmaDone& failed) {
+  Transfer& transfer = prepare(Transfer::Kind::write, purpose, {address}, bytes.size(), failed);
   transfer.set_data_ptr(transfer.own_data(bytes.size()));
   std::ranges::copy(bytes, transfer.get_data_ptr());
   transfer.tag->operation = operation;
@@ -68,7 +67,7 @@ void DmaEngine::read(const Location& from, std::span<std::uint8_t> into, const F
   submit(transfer);
 }
 
-void DmaEngine::write(const Location& to, std::span<const std::uint8_t> bytes,
+bool DmaEngine::write(const Location& to, std::span<const std::uint8_t> bytes,
                       const FrameRef& frame, OperationId operation, const DmaDone& failed) {
   Transfer& transfer =
       prepare(Transfer::Kind::write, DmaPurpose::payload, to, bytes.size(), failed);
@@ -77,7 +76,23 @@ void DmaEngine::write(const Location& to, std::span<const std::uint8_t> bytes,
   transfer.frame = frame;
   transfer.tag->operation = operation;
   transfer.tag->stage = Stage::payload_write;
-  submit(transfer);
+  return submit(transfer);
+}
+
+void DmaEngine::for_each_queued_write(const std::function<void(Transfer&)>& visit) {
+  for (std::size_t i = 0; i < ordered_.size(); ++i) {
+    if (ordered_[i]->is_write()) visit(*ordered_[i]);
+  }
+}
+
+void DmaEngine::await_write(Alarm& waiter) {
+  if (std::ranges::find(write_waiters_, &waiter) == write_waiters_.end())
+    write_waiters_.push_back(&waiter);
+}
+
+void DmaEngine::wake_write_waiters() {
+  for (Alarm* waiter : write_waiters_) waiter->ring_by(now());
+  write_waiters_.clear();
 }
 
 Transfer& DmaEngine::prepare(Transfer::Kind kind, DmaPurpose purpose, const Location& location,
@@ -102,7 +117,7 @@ Transfer& DmaEngine::prepare(Transfer::Kind kind, DmaPurpose purpose, const Loca
   return transfer;
 }
 
-void DmaEngine::submit(Transfer& transfer) {
+bool DmaEngine::submit(Transfer& transfer) {
   if (transfer.location.region != 0) {
     if (const std::uint64_t* page = walker_.look_up(transfer.location)) {
       transfer.set_address(*page + transfer.location.offset % kMaxDmaBurst);
@@ -117,17 +132,19 @@ void DmaEngine::submit(Transfer& transfer) {
   }
   if (transfer.state == Transfer::State::translating) {
     walker_.walk(transfer);
-    return;
+    return false;
   }
   if (!transfer.is_write()) enqueue_read(transfer);
   issue();
+  return true;
 }
 
 void DmaEngine::on_translated(Transfer& transfer, std::optional<std::uint64_t> page) {
   transfer.state = page ? Transfer::State::ready : Transfer::State::failed;
   transfer.set_address(page.value_or(0) + transfer.location.offset % kMaxDmaBurst);
   transfer.ready_at = transfer.result.walked = now();
-  scope_.milestone(transfer.tag->operation, Stage::page_walk, now());
+  // The ACK waits for it too, so it is on both branches.
+  scope_.milestone(transfer.tag->operation.on(Branch::trunk), Stage::page_walk, now());
   if (!transfer.is_write()) enqueue_read(transfer);
   issue();
 }
@@ -146,7 +163,7 @@ Fifo<Transfer*>* DmaEngine::next_queue() {
 void DmaEngine::issue() {
   issuing_ = true;
   const Time current = now();
-  while (open_request_ == nullptr) {
+  while (open_request_ == nullptr && !failure_pending_) {
     Fifo<Transfer*>* queue = next_queue();
     if (queue == nullptr) break;
     const Time free_at = std::max(request_ended_, issue_slot_.free_at());
@@ -156,9 +173,10 @@ void DmaEngine::issue() {
     }
     reads_in_a_row_ = queue == &reads_ ? reads_in_a_row_ + 1 : 0;
     Transfer& transfer = *queue->pop();
+    if (queue == &ordered_) ++ordered_left_;
     if (transfer.is_write()) {
       queued_write_bytes_ -= transfer.get_data_length();
-      if (write_waiter_ != nullptr) std::exchange(write_waiter_, nullptr)->ring_by(current);
+      wake_write_waiters();
     }
     if (is_allowed(transfer)) {
       send(transfer, issue_slot_.reserve(std::max(current, free_at), params_.request_interval));
@@ -269,12 +287,19 @@ void DmaEngine::answer(Transfer& transfer, bool ok, Time at) {
   } else if (ok && (transfer.is_write() || !issuing_)) {
     finish(transfer);
   } else {
+    failure_pending_ |= transfer.is_write();
     deliveries_.push(now(), &transfer);
   }
 }
 
 void DmaEngine::finish(Transfer& transfer) {
-  if (transfer.done && !(transfer.is_write() && transfer.result.ok)) transfer.done(transfer.result);
+  const bool failed_write = transfer.is_write() && !transfer.result.ok;
+  if (transfer.done && (failed_write || !transfer.is_write())) transfer.done(transfer.result);
+  if (failed_write) {
+    failure_pending_ = false;
+    wake_write_waiters();
+    issue_alarm_.ring_by(now());
+  }
   fence_.leave(transfer.ticket);
   transfer.release();
 }

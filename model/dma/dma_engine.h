@@ -4,8 +4,10 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <systemc>
+#include <vector>
 
 #include "model/core/delay_line.h"
 #include "model/core/fence.h"
@@ -45,31 +47,40 @@ class DmaEngine : public sc_core::sc_module {
   void fetch(DmaPurpose purpose, std::uint64_t address, std::uint32_t size, const DmaDone& done);
   /// Writes a copy of `bytes`, which is `operation`'s cqe_write milestone when it lands.
   void post(DmaPurpose purpose, std::uint64_t address, std::span<const std::uint8_t> bytes,
-            OperationId operation = {});
+            OperationId operation = {}, const DmaDone& failed = {});
 
   /// Reads payload into `frame`. To save an event, `done` may run before the time that it is told.
   /// An ordered read does not pass earlier writes.
   void read(const Location& from, std::span<std::uint8_t> into, const FrameRef& frame, bool ordered,
             const DmaDone& done);
-  /// Writes payload out of `frame`. Posted, so only a failure is reported.
-  void write(const Location& to, std::span<const std::uint8_t> bytes, const FrameRef& frame,
+  /// Writes payload out of `frame`. Returns false if its page has yet to be found.
+  bool write(const Location& to, std::span<const std::uint8_t> bytes, const FrameRef& frame,
              OperationId operation, const DmaDone& failed);
+
+  /// Writes are posted, so only a failure is reported. Nothing behind a failed write leaves before
+  /// its callback has run, which may change or cancel what is queued.
+  void for_each_queued_write(const std::function<void(Transfer&)>& visit);
+  /// Counts of the ordered queue, by which to tell when a write has left it.
+  std::uint64_t ordered_submitted() const { return ordered_left_ + ordered_.size(); }
+  std::uint64_t ordered_left() const { return ordered_left_ - (failure_pending_ ? 1 : 0); }
 
   /// Every access is inside it from being asked for until it has ended.
   Fence& fence() { return fence_; }
   /// Bytes of writes that the link has yet to take.
   std::uint64_t queued_write_bytes() const { return queued_write_bytes_; }
-  /// Rings `waiter` when the next write leaves the queue. One waiter at a time.
-  void await_write(Alarm& waiter) { write_waiter_ = &waiter; }
+  /// Rings `waiter` when the next write leaves the queue.
+  void await_write(Alarm& waiter);
 
  private:
   Transfer& prepare(Transfer::Kind kind, DmaPurpose purpose, const Location& location,
                     std::size_t size, const DmaDone& done);
-  void submit(Transfer& transfer);
+  /// Returns false if it waits for a page walk.
+  bool submit(Transfer& transfer);
   void on_translated(Transfer& transfer, std::optional<std::uint64_t> page);
   void enqueue_read(Transfer& transfer);
   Fifo<Transfer*>* next_queue();
   void issue();
+  void wake_write_waiters();
   bool is_allowed(const Transfer& transfer) const;
   void send(Transfer& transfer, Time at);
   tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
@@ -91,7 +102,9 @@ class DmaEngine : public sc_core::sc_module {
   Alarm issue_alarm_{[this] { issue(); }};
   Resource issue_slot_;
   Fence fence_;
-  Alarm* write_waiter_ = nullptr;
+  std::vector<Alarm*> write_waiters_;
+  std::uint64_t ordered_left_ = 0;
+  bool failure_pending_ = false;
   const tlm::tlm_generic_payload* open_request_ = nullptr;  ///< Sent, and no END_REQ yet.
   Time request_ended_ = 0;
   std::uint64_t queued_write_bytes_ = 0;

@@ -37,6 +37,12 @@ class Transfer : public tlm::tlm_generic_payload {
     return storage_.data();
   }
 
+  /// Of a write that is still queued.
+  void cancel() {
+    state = State::failed;
+    done = {};
+  }
+
   DmaTag* tag;  // Owned by the base class, like any extension.
   Kind kind = Kind::fetch;
   State state = State::ready;

@@ -50,7 +50,8 @@ struct CompletionQueue {
   std::uint32_t context = 0;
   bool valid_bit = false;
   bool carries_payload = false;
-  bool overflowed = false;
+  bool failed = false;  ///< It has overflowed, or is unwritable.
+  bool unwritable = false;
   HostRing ring;
 };
 
@@ -58,6 +59,7 @@ struct SharedReceiveQueue {
   std::uint32_t handle = 0;
   std::uint32_t pd = 0;
   std::uint32_t uar_page = 0;
+  bool failed = false;
   abi::SrqAttr attr{};
   HostRing ring;
 };

@@ -97,8 +97,8 @@ void BarDecoder::mmio_transport(tlm::tlm_generic_payload& payload, sc_core::sc_t
 tlm::tlm_sync_enum BarDecoder::mmio_nb_transport(tlm::tlm_generic_payload& payload,
                                                  tlm::tlm_phase& phase, sc_core::sc_time& delay) {
   if (phase == tlm::END_RESP) {
-    response_open_ = false;
-    alarm_.ring_by(instant_of(delay));
+    response_ends_ = instant_of(delay);
+    alarm_.ring_by(response_ends_);
     return tlm::TLM_COMPLETED;
   }
   if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
@@ -127,7 +127,9 @@ bool BarDecoder::accept(tlm::tlm_generic_payload& payload, Time at,
     Access& access = enqueue(Access::Kind::doorbell, at);
     access.offset = offset;
     access.doorbell.assign(data.begin(), data.end());
-    return false;
+    // To complete it now would be a second response beside the one that is open.
+    if (response_ends_ > at && blocked_caller == nullptr) access.payload = &payload;
+    return access.payload != nullptr;
   }
   const bool size_ok = data.size() == 4 || (data.size() == 8 && index == abi::kMsixBar);
   if (!size_ok || offset % data.size() != 0) {
@@ -159,10 +161,10 @@ BarDecoder::Access& BarDecoder::enqueue(Access::Kind kind, Time at) {
 }
 
 void BarDecoder::serve() {
-  while (!accesses_.empty() && !busy_ && !response_open_) {
+  while (!accesses_.empty() && !busy_) {
     const Access& access = accesses_.front();
-    if (access.at > now()) {
-      alarm_.ring_by(access.at);
+    if (const Time at = std::max(access.at, response_ends_); at > now()) {
+      alarm_.ring_by(at);
       return;
     }
     busy_ = true;
@@ -226,7 +228,8 @@ void BarDecoder::answer_first() {
   } else if (payload != nullptr) {
     tlm::tlm_phase phase = tlm::BEGIN_RESP;
     sc_core::sc_time delay = delay_until(now());
-    response_open_ = mmio->nb_transport_bw(*payload, phase, delay) == tlm::TLM_ACCEPTED;
+    const bool open = mmio->nb_transport_bw(*payload, phase, delay) == tlm::TLM_ACCEPTED;
+    response_ends_ = open ? kNever : instant_of(delay);
   }
 }
 

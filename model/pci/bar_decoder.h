@@ -69,8 +69,8 @@ class BarDecoder : public sc_core::sc_module {
   Targets targets_;
   BusSettings bus_;
   Fifo<Access> accesses_;
-  bool busy_ = false;           ///< The first access has begun.
-  bool response_open_ = false;  ///< BEGIN_RESP was sent, and END_RESP has not come.
+  bool busy_ = false;       ///< The first access has begun.
+  Time response_ends_ = 0;  ///< kNever from BEGIN_RESP until END_RESP.
   Alarm alarm_{[this] { serve(); }};
   Counter& doorbells_;
   Signal target_signal_;

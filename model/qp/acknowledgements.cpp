@@ -66,6 +66,11 @@ void Acknowledgements::on_response(Connection& connection, const Inbound& inboun
       break;
   }
   if (verdict.progress) path_.scope.monitor().note_progress(now());
+  // A late copy of the refused packet has found a receive.
+  if (verdict.progress && verdict.action != Verdict::Action::wait_rnr) {
+    rnr_timers_.stop(connection.qp->handle);
+    connection.requester.set_rnr_waiting(false);
+  }
   if (verdict.progress || !connection.requester.awaiting_response()) restart_ack_timer(connection);
   path_.wake(connection);
 }
@@ -89,7 +94,9 @@ void Acknowledgements::place_data(Connection& connection, const Inbound& inbound
   path_.scatter(connection, frame, data,
                 last ? path_.operation(connection, requester.oldest_sequence()) : OperationId{});
   requester.acknowledge_response();
-  if (last) path_.sends.retire_acknowledged(connection);
+  if (!last) return;
+  path_.sends.retire_acknowledged(connection);
+  requester.grant_credits(headers.syndrome & roce::kSyndromeCodeMask);
 }
 
 void Acknowledgements::on_timeout(Connection& connection) {

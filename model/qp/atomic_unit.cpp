@@ -57,7 +57,7 @@ void AtomicUnit::finish() {
       if (add || original == job.request.compare) {
         const FrameRef value =
             Frame::copy_of(abi::bytes_of(job.request.swap_or_add + (add ? original : 0)));
-        path_.scatter(*connection, value, value->bytes(), {});
+        path_.scatter(*connection, value, value->bytes(), {}, job.request.psn);
       }
       ++path_.counters.atomics;
       connection->responder.finish_atomic(original);

@@ -39,6 +39,7 @@ void CompletionPath::submit(std::uint32_t cq, const abi::Cqe& cqe, bool solicite
   }
   const std::uint32_t tag = free_tags_.back();
   free_tags_.pop_back();
+  latest_tag_ = tag;
   Pending& pending = pending_[tag];
   pending.cqe = cqe;
   pending.cqe.port_num = 1;
@@ -65,6 +66,30 @@ void CompletionPath::fail_receive(const QueuePair& qp, std::uint64_t wr_id, abi:
          {});
 }
 
+void CompletionPath::revoke_success(const QueuePair& qp) {
+  const auto revoke = [&qp](abi::Cqe& cqe) {
+    if (cqe.qp == qp.handle && cqe.status == abi::WcStatus::success)
+      cqe.status = abi::WcStatus::loc_prot_err;
+  };
+  for (Pending& pending : pending_) revoke(pending.cqe);
+  path_.dma.for_each_queued_write([&revoke](Transfer& write) {
+    if (write.tag->purpose != DmaPurpose::cqe) return;
+    const std::span<std::uint8_t> bytes =
+        std::span(write.get_data_ptr(), write.get_data_length()).last(sizeof(abi::Cqe));
+    auto cqe = abi::load<abi::Cqe>(bytes);
+    revoke(cqe);
+    std::ranges::copy(abi::bytes_of(cqe), bytes.begin());
+  });
+}
+
+void CompletionPath::raise_in_order(std::uint64_t event) {
+  if (latest_tag_ < pending_.size() && pending_[latest_tag_].ticket) {
+    held_events_.emplace_back(latest_tag_, event);
+  } else {
+    path_.async_events.push(event);
+  }
+}
+
 void CompletionPath::reset() {
   for (std::uint32_t tag = 0; tag < pending_.size(); ++tag) {
     if (pending_[tag].ticket) free_tag(tag);
@@ -89,13 +114,18 @@ void CompletionPath::free_tag(std::uint32_t tag) {
   path_.slice_work.leave(pending_[tag].ticket.value_or(0));
   pending_[tag].ticket.reset();
   free_tags_.push_back(tag);
+  if (held_events_.empty()) return;
+  for (const auto& [awaited, event] : held_events_) {
+    if (awaited == tag) path_.async_events.push(event);
+  }
+  std::erase_if(held_events_, [tag](const auto& held) { return held.first == tag; });
 }
 
 void CompletionPath::write_cqe(std::uint32_t cq, std::uint32_t tag, std::uint32_t slot,
                                bool phase) {
   static_assert(offsetof(Pending, cqe) == abi::kMaxRecvInCqe);
   const CompletionQueue* queue = path_.objects.cqs.find(cq);
-  if (queue == nullptr) {
+  if (queue == nullptr || queue->unwritable) {
     drop_cqe(tag);
     return;
   }
@@ -105,7 +135,7 @@ void CompletionPath::write_cqe(std::uint32_t cq, std::uint32_t tag, std::uint32_
   const std::uint32_t size = pending.payload_size + sizeof(abi::Cqe);
   path_.dma.post(DmaPurpose::cqe, queue->ring.entry_address(slot) + queue->ring.stride - size,
                  abi::bytes_of(pending).subspan(abi::kMaxRecvInCqe - pending.payload_size, size),
-                 pending.operation);
+                 pending.operation, [this, cq](const DmaResult&) { on_unwritable(cq); });
   ++written_;
   if (queue->valid_bit) {
     free_tag(tag);
@@ -120,16 +150,15 @@ void CompletionPath::drop_cqe(std::uint32_t tag) {
 }
 
 void CompletionPath::write_index(std::uint32_t cq, std::uint32_t producer) {
-  OperationId operation;
-  if (!unpublished_.empty() && pending_[unpublished_.front()].cq == cq) {
-    const std::uint32_t tag = unpublished_.pop();
-    operation = pending_[tag].operation;
-    if (in_use(tag)) free_tag(tag);
-  }
+  const bool follows_cqe = !unpublished_.empty() && pending_[unpublished_.front()].cq == cq;
   const CompletionQueue* queue = path_.objects.cqs.find(cq);
-  if (queue != nullptr)
+  if (queue != nullptr && !queue->unwritable) {
     path_.dma.post(DmaPurpose::cq_index, queue->ring.producer_address(), abi::bytes_of(producer),
-                   operation);
+                   follows_cqe ? pending_[unpublished_.front()].operation : OperationId{},
+                   [this, cq](const DmaResult&) { on_unwritable(cq); });
+  }
+  if (!follows_cqe) return;
+  if (const std::uint32_t tag = unpublished_.pop(); in_use(tag)) free_tag(tag);
 }
 
 void CompletionPath::read_index(IndexRead read) {
@@ -156,12 +185,29 @@ void CompletionPath::reply_to_oldest(std::uint32_t consumer) {
 void CompletionPath::overflow(std::uint32_t cq) {
   CompletionQueue* queue = path_.objects.cqs.find(cq);
   if (queue == nullptr) return;
-  queue->overflowed = true;
   path_.scope.diagnose(
       "cq_overflow",
       fmt::format("CQ {} is full at its cqe of {}", cq, queue->ring.geometry.entries), now());
-  path_.raise(abi::EventType::cq_err, cq);
-  path_.states.fail_users(path_.objects.users_of(*queue));
+  stop(*queue);
+}
+
+void CompletionPath::on_unwritable(std::uint32_t cq) {
+  CompletionQueue* queue = path_.objects.cqs.find(cq);
+  if (queue == nullptr) return;
+  queue->unwritable = true;
+  // An index must not publish the entry that was lost.
+  path_.dma.for_each_queued_write([queue](Transfer& write) {
+    if (write.tag->purpose == DmaPurpose::cq_index &&
+        write.get_address() == queue->ring.producer_address())
+      write.cancel();
+  });
+  stop(*queue);
+}
+
+void CompletionPath::stop(CompletionQueue& queue) {
+  if (std::exchange(queue.failed, true)) return;
+  path_.raise(abi::EventType::cq_err, queue.handle);
+  path_.states.fail_users(path_.objects.users_of(queue));
 }
 
 }  // namespace pvrdma

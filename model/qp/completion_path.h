@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "model/abi/options.h"
@@ -27,6 +28,10 @@ class CompletionPath {
   void submit(std::uint32_t cq, const abi::Cqe& cqe, bool solicited, OperationId operation,
               std::span<const std::uint8_t> payload = {});
   void fail_receive(const QueuePair& qp, std::uint64_t wr_id, abi::WcStatus status);
+  /// Turns the QP's successes that have not reached memory into LOC_PROT_ERR.
+  void revoke_success(const QueuePair& qp);
+  /// Appends to the async ring, behind the CQEs that are on their way.
+  void raise_in_order(std::uint64_t event);
   /// The slice has been reset.
   void reset();
 
@@ -51,6 +56,8 @@ class CompletionPath {
     bool fetching = false;
   };
 
+  void on_unwritable(std::uint32_t cq);
+  void stop(CompletionQueue& queue);
   bool in_use(std::uint32_t tag) const;
   void free_tag(std::uint32_t tag);
   void reply_to_oldest(std::uint32_t consumer);
@@ -60,6 +67,9 @@ class CompletionPath {
   std::vector<std::uint32_t> free_tags_;
   Fifo<std::uint32_t> unpublished_;  ///< Written, with the index still to come.
   Fifo<IndexQuery> queries_;
+  std::uint32_t latest_tag_ = 0;
+  std::vector<std::pair<std::uint32_t, std::uint64_t>>
+      held_events_;  ///< Each with the tag that it waits for.
   std::uint32_t epoch_ = 0;
   Counter& written_;
   Counter& errors_;

@@ -68,6 +68,11 @@ struct ConnectionState {
   std::uint64_t queued_reply =
       ~std::uint64_t{0};  ///< The position of its latest ACK in the port's queue.
 
+  // A page is known to be good only once it has been found, and no ACK may go before that.
+  std::uint64_t unchecked_writes =
+      0;  ///< The DMA engine's count after the latest write that needed a walk.
+  bool lost_write = false;
+
   // The context cache.
   std::uint8_t context_wanted = 0;
   std::uint8_t context_granted = 0;

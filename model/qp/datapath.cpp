@@ -14,12 +14,14 @@ Datapath::Datapath(const QpEngine::Environment& environment, QpEngine& module)
 }
 
 void Datapath::scatter(Connection& connection, const FrameRef& frame,
-                       std::span<const std::uint8_t> data, OperationId operation) {
+                       std::span<const std::uint8_t> data, OperationId operation,
+                       std::optional<roce::Psn> request) {
+  const auto failed = [this, ref = connection.ref(), request](const DmaResult&) {
+    if (Connection* alive = ref.get()) states.fail_for_lost_write(*alive, request);
+  };
   for (const Piece& piece : memory.pieces()) {
-    dma.write(piece.location, data.first(piece.size), frame, operation,
-              [this, ref = connection.ref()](const DmaResult&) {
-                if (Connection* alive = ref.get()) states.fail(*alive, abi::EventType::qp_fatal);
-              });
+    if (!dma.write(piece.location, data.first(piece.size), frame, operation, failed))
+      connection.unchecked_writes = dma.ordered_submitted();
     data = data.subspan(piece.size);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -63,11 +64,12 @@ struct Datapath : QpEngine::Environment {
   }
   void wake(Connection& connection) const { engines[connection.engine]->wake(connection); }
   void raise(abi::EventType type, std::uint32_t handle) {
-    async_events.push(std::uint64_t{handle} << 32 | static_cast<std::uint32_t>(type));
+    completions.raise_in_order(std::uint64_t{handle} << 32 | static_cast<std::uint32_t>(type));
   }
-  /// Writes `data`, which lies in `frame`, to the pieces that `memory` has just mapped.
+  /// Writes `data`, which lies in `frame`, to the pieces that `memory` has just mapped. `request`
+  /// is the PSN to NAK if that fails.
   void scatter(Connection& connection, const FrameRef& frame, std::span<const std::uint8_t> data,
-               OperationId operation);
+               OperationId operation, std::optional<roce::Psn> request = {});
 
   TransportCounters counters{scope};
   MemoryAccess memory{objects};

@@ -28,22 +28,31 @@ void Egress::queue_reply(Connection& connection, const Reply& reply) {
         queued.ready >= current && queued.ready <= current + path_.params.tx_latency;
     if (!in_pipeline && reply.is_ack() && queued.reply.is_ack()) {
       queued.reply = reply;
+      queued.after_writes = connection.unchecked_writes;
       ++path_.counters.acks_coalesced;
       return;
     }
   }
   if (replies_.size() == kMaxQueuedReplies) return;
   connection.queued_reply = replies_sent_ + replies_.size();
-  replies_.push(
-      {connection.ref(), reply, current + path_.params.ack_delay + path_.params.tx_latency});
+  replies_.push({connection.ref(), reply,
+                 current + path_.params.ack_delay + path_.params.tx_latency,
+                 connection.unchecked_writes});
   offer(replies_.front().ready);
+}
+
+Time Egress::reply_ready_at() {
+  if (replies_.empty()) return kNever;
+  if (replies_.front().after_writes <= path_.dma.ordered_left()) return replies_.front().ready;
+  path_.dma.await_write(alarm_);
+  return kNever;
 }
 
 void Egress::pump() {
   const Time current = now();
   const std::size_t engines = path_.engines.size();
   while (!held_) {
-    Time earliest = replies_.empty() ? kNever : replies_.front().ready;
+    Time earliest = reply_ready_at();
     if (earliest <= current && free_at_ <= current) {
       send_reply();
       continue;
@@ -72,7 +81,9 @@ void Egress::send_reply() {
   const QueuedReply queued = replies_.pop();
   ++replies_sent_;
   const Connection* connection = queued.connection.get();
-  if (connection == nullptr) return;
+  if (connection == nullptr ||
+      (connection->lost_write && queued.reply.syndrome != roce::kRemoteOperationNak))
+    return;
   Outbound packet;
   packet.build(connection->qp->route, queued.reply.headers(*connection->qp), 0);
   packet.seal();

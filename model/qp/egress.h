@@ -35,9 +35,11 @@ class Egress {
     ConnectionRef connection;
     Reply reply;
     Time ready = 0;
+    std::uint64_t after_writes = 0;  ///< The DMA engine's count that it waits for.
   };
 
   void pump();
+  Time reply_ready_at();
   void send_reply();
   void send(const Outbound& packet);
   void transmit(const FrameRef& frame);

@@ -110,11 +110,11 @@ void QpEngine::set_quiesced(bool quiesced) {
 }
 
 void QpEngine::reset() {
-  for (const auto& connection : path_->connections) {
-    if (connection) path_->states.restart(*connection, nullptr);
-  }
   for (const auto& queue : path_->shared_queues) {
     if (queue) queue->detach();
+  }
+  for (const auto& connection : path_->connections) {
+    if (connection) path_->states.restart(*connection, nullptr);
   }
   attach_event_rings({}, {});
   path_->quiesced = false;

@@ -1,5 +1,7 @@
 #include "model/qp/qp_states.h"
 
+#include <utility>
+
 #include "model/qp/datapath.h"
 
 namespace pvrdma {
@@ -8,6 +10,9 @@ void QpStates::restart(Connection& connection, QueuePair* qp) {
   if (connection.qp != nullptr) {
     path_.ingress.discard(connection);
     path_.acks.stop_timers(connection);
+    const bool shared =
+        connection.receives != nullptr && connection.receives != &connection.own_receives;
+    if (shared && connection.holds_receive) connection.receives->release_taken();
   }
   ++connection.epoch;
   static_cast<ConnectionState&>(connection) = {};
@@ -61,6 +66,15 @@ void QpStates::fail_send(Connection& connection) {
   connection.qp->attr.qp_state = abi::QpState::sqe;
   connection.qp->attr.sq_draining = 0;
   path_.sends.flush(connection);
+}
+
+void QpStates::fail_for_lost_write(Connection& connection, std::optional<roce::Psn> request) {
+  path_.completions.revoke_success(*connection.qp);
+  if (request && !std::exchange(connection.lost_write, true)) {
+    path_.egress.queue_reply(connection,
+                             {roce::kRemoteOperationNak, *request, connection.responder.msn()});
+  }
+  fail(connection, abi::EventType::qp_fatal);
 }
 
 void QpStates::fail_users(const std::vector<QueuePair*>& users) {

@@ -23,6 +23,8 @@ class QpStates {
   void fail(Connection& connection, std::optional<abi::EventType> event);
   /// A send WQE has failed. A datagram QP goes on receiving.
   void fail_send(Connection& connection);
+  /// Payload could not be written. Nothing that is still on chip may say that it was.
+  void fail_for_lost_write(Connection& connection, std::optional<roce::Psn> request);
   /// With QP_FATAL, for the users of a CQ or SRQ that is of no more use.
   void fail_users(const std::vector<QueuePair*>& users);
   void check_drained(Connection& connection) {

@@ -85,7 +85,7 @@ void ReceiveBuffer::retry() {
   }
   if (withheld_ != nullptr && try_admit(*withheld_, withheld_arrival_)) {
     tlm::tlm_phase phase = tlm::BEGIN_RESP;
-    sc_core::sc_time delay = delay_until(now());
+    sc_core::sc_time delay = delay_until(std::max(now(), withheld_arrival_));
     socket_->nb_transport_bw(*std::exchange(withheld_, nullptr), phase, delay);
   }
   if (withheld_ != nullptr || looped_) path_.dma.await_write(retry_alarm_);

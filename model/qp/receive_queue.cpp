@@ -102,6 +102,7 @@ void ReceiveQueue::on_broken() {
     path().states.fail(*owner_, abi::EventType::qp_fatal);
     return;
   }
+  shared_->failed = true;
   path().raise(abi::EventType::srq_err, shared_->handle);
   path().states.fail_users(path().objects.users_of(*shared_));
 }

@@ -108,8 +108,8 @@ void ReceiveWork::execute(Connection& connection, const Inbound& inbound) {
 
   const bool in_cqe = fits_in_cqe(connection, packet);
   if (!in_cqe)
-    path_.scatter(connection, inbound.frame, packet.payload,
-                  inbound.operation.on(Branch::delivery));
+    path_.scatter(connection, inbound.frame, packet.payload, inbound.operation.on(Branch::delivery),
+                  packet.headers.psn);
   if (connection.holds_receive && info.has(roce::OpcodeInfo::kLast)) {
     abi::Cqe cqe{.opcode = info.family == roce::Family::send ? abi::WcOpcode::recv
                                                              : abi::WcOpcode::recv_rdma_with_imm,

@@ -55,7 +55,8 @@ void Replies::launch(Connection& connection, SendEngine& engine) {
     launch_response(connection, engine);
   } else if (const std::optional<Reply> reply =
                  std::exchange(connection.deferred_reply, std::nullopt)) {
-    engine.launch(connection, connection.qp->route, reply->headers(*connection.qp), 0);
+    engine.launch(connection, connection.qp->route, reply->headers(*connection.qp), 0).reply =
+        *reply;
     ++connection.responses_launched;
     apply_refusal(connection);
   }
@@ -85,7 +86,12 @@ void Replies::launch_response(Connection& connection, SendEngine& engine) {
 
 bool Replies::on_leaving(Connection& connection, const Outbound& packet) {
   --connection.responses_launched;
-  if (!packet.read_failed) return true;
+  if (packet.opcode == roce::Opcode::acknowledge &&
+      connection.unchecked_writes > path_.dma.ordered_left()) {
+    path_.egress.queue_reply(connection, packet.reply);  // To wait there for the page walk.
+    return false;
+  }
+  if (!packet.read_failed) return !connection.lost_write;
   if (connection.is_receiving()) {
     // Straight to the port: what is behind it in the engine is of no use any more.
     path_.egress.queue_reply(connection,

@@ -27,6 +27,8 @@ struct Outbound {
   std::uint32_t sequence = 0;
   std::uint32_t generation = 0;
 
+  Reply reply;  ///< Of an ACK or NAK.
+
   // Its payload.
   std::uint32_t reads_left = 0;
   bool read_failed = false;

@@ -69,7 +69,6 @@ class WorkQueue {
   virtual std::string name() const = 0;
 
   Datapath& path() const { return path_; }
-  const HostRing& ring() const { return *ring_; }
 
  private:
   struct State {

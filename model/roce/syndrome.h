@@ -13,7 +13,7 @@ inline constexpr std::uint8_t kSyndromeKindMask = 0xE0;
 inline constexpr std::uint8_t kSyndromeCodeMask = 0x1F;
 inline constexpr std::uint8_t kAck = 0x00;
 inline constexpr std::uint8_t kRnrNak = 0x20;
-inline constexpr std::uint8_t kNak = 0x60;
+
 inline constexpr std::uint8_t kSequenceNak = 0x60;
 inline constexpr std::uint8_t kInvalidRequestNak = 0x61;
 inline constexpr std::uint8_t kRemoteAccessNak = 0x62;

@@ -71,6 +71,29 @@ TEST_F(BadCommand, AnUnreachableDirectory) {
                       {"dma_error", "0x1000000000000000", "pdir_dma"}}});
 }
 
+TEST_F(BadCommand, ACqWhosePageIsUnreachablePublishesNothingAndItsQpStaysDown) {
+  rig.names_unmapped_memory = true;
+  Pair victim(rig);
+  // Put a CQ with a bad entry page under the handle of a destroyed one.
+  sim::CompletionQueue cq(victim.a.context, 4);
+  driver.command(Command::destroy_cq, abi::CmdHandle{.handle = cq.handle()});
+  directory.tables().store<std::uint64_t>(4096 + 8, std::uint64_t{1} << 60);
+  driver.command(Command::create_cq, abi::CmdCreateCq{.pdir_dma = directory.bus_address(),
+                                                      .ctx_handle = victim.a.context.handle(),
+                                                      .cqe = 4,
+                                                      .nchunks = 2});
+  sim::QueuePair qp(victim.a.pd, cq, cq);
+  qp.connect(qp.address());
+  ASSERT_TRUE(qp.post_send({.opcode = WrOpcode::rdma_write}));
+  EXPECT_THAT(rig.take_events(0),
+              testing::ElementsAre(std::pair(EventType::cq_err, cq.handle()),
+                                   std::pair(EventType::qp_fatal, qp.handle())));
+  EXPECT_EQ(pages.load<std::uint32_t>(8), 0U);
+  qp.move_to(QpState::reset);
+  EXPECT_THROW(qp.connect(qp.address()), sim::DeviceError);
+  EXPECT_TRUE(rig.diagnosed({"cqe write", "CQ or SRQ has failed"}));
+}
+
 TEST_F(BadCommand, CreateQp) {
   using R = abi::CmdCreateQp;
   const End stranger(rig.host(0));

@@ -162,13 +162,19 @@ TEST(MemoryRegions, ABadPageTableEntryFailsWhoeverMeetsIt) {
   Pair responding(rig);
   spoil(responding.b);
   EXPECT_EQ(outcome(responding, WrOpcode::rdma_read), WcStatus::rem_op_err);
+  Pair fetching(rig);
+  spoil(fetching.a);
+  EXPECT_EQ(outcome(fetching, WrOpcode::rdma_read), WcStatus::loc_prot_err);
   rig.take_events(1);
-  // The write is posted, so the ACK may be gone before its page is known.
-  Pair scattering(rig);
-  spoil(scattering.b);
-  outcome(scattering, WrOpcode::rdma_write);
-  EXPECT_THAT(rig.take_events(1),
-              testing::ElementsAre(std::pair(EventType::qp_fatal, scattering.b.qp.handle())));
+  for (const WrOpcode opcode : {WrOpcode::rdma_write, WrOpcode::send}) {
+    Pair scattering(rig);
+    spoil(scattering.b);
+    scattering.b.post_receive(12000);
+    EXPECT_EQ(outcome(scattering, opcode), WcStatus::rem_op_err);
+    EXPECT_NE(scattering.b.received().status, WcStatus::success);
+    EXPECT_THAT(rig.take_events(1),
+                testing::ElementsAre(std::pair(EventType::qp_fatal, scattering.b.qp.handle())));
+  }
 }
 
 TEST(MemoryRegions, DestroyedUnderTrafficIsNotTouchedAgain) {

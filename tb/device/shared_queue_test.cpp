@@ -71,6 +71,25 @@ TEST_F(SharedQueue, AQpInErrorSaysSoOnceAndLeavesTheEntriesToOthers) {
   EXPECT_EQ(server.received().status, WcStatus::success);
 }
 
+TEST_F(SharedQueue, AQpThatStopsInMidMessageGivesItsSlotBackAndReportsItsLastCqeFirst) {
+  post_receives(2);
+  rig.drop = [](const Sent& packet) { return packet.headers.opcode == Opcode::send_last; };
+  first.post({.sges = first.mr.sge(0, 8000)});
+  second.post({.sges = second.mr.sge(0, 8000)});
+  sim::run_for(20 * kMicrosecond);
+  second_peer.move_to(QpState::reset);
+  EXPECT_EQ(srq->ring().load<std::uint32_t>(12), 2U);
+
+  bool cqe_was_there = false;
+  sim::Buffer& events = rig.driver(1).interrupts().async_ring().buffer();
+  events.watch([&](std::uint64_t offset, auto) {
+    cqe_was_there |= offset == 4096 && server.receives.has_entry();
+  });
+  first_peer.move_to(QpState::err);
+  events.watch({});
+  EXPECT_TRUE(cqe_was_there);
+}
+
 TEST_F(SharedQueue, ACorruptIndexStopsItsUsers) {
   srq->ring().store<std::uint32_t>(8, 9);
   server.context.ring(8, 1U << 30 | srq->handle());

@@ -74,6 +74,29 @@ TEST(Rnr, ASequenceNakBehindItDoesNotCutTheWaitShort) {
   EXPECT_GT(rig.sent.at(2).at - rig.sent[1].at, 1280 * kMicrosecond);
 }
 
+TEST(Rnr, TheWaitEndsIfALateCopyIsAccepted) {
+  Rig rig;
+  Pair pair(rig, {.rnr_timer = 0});
+  pair.a.post({});
+  sim::run_for(20 * kMicrosecond);
+  pair.b.post_receive(0);
+  sim::run_for(20 * kMicrosecond);
+  rig.system.fabric().inject(1, encode(rig.sent[0].route, rig.sent[0].headers));
+  EXPECT_TRUE(sim::run_until_quiet(kMillisecond));
+  EXPECT_EQ(pair.a.sent().status, WcStatus::success);
+}
+
+TEST(Credits, ComeWithReadResponsesToo) {
+  Rig rig{{"link.delay", "10us"}};
+  Pair pair(rig);
+  for (int i = 0; i < 8; ++i) pair.b.post_receive(0);
+  EXPECT_EQ(pair.a.run({.opcode = WrOpcode::rdma_read}), WcStatus::success);
+  for (int i = 0; i < 8; ++i) pair.a.post({});
+  sim::run_for(9 * kMicrosecond);
+  EXPECT_EQ(rig.sent_by(0).size(), 1U + 8);
+  sim::run_until_quiet();
+}
+
 TEST(Credits, HoldSendsBackButZeroDoesNotHang) {
   Rig rig;
   Pair pair(rig, {.rnr_timer = 10});
