@@ -11,16 +11,16 @@
 namespace pvrdma::roce {
 
 std::uint32_t icrc(Encapsulation encapsulation, std::span<const std::uint8_t> covered) {
-  // Fields that routers change count as ones, so the start is masked in a copy. A small packet
-  // fits in that copy whole, which saves the CRC's second call.
+  // Fields that routers change count as ones, so the start is masked in a copy. An ACK fits in
+  // that copy whole, which saves the CRC's second call.
   constexpr std::size_t kPrefix = 8;
-  constexpr std::size_t kCopySize = 256;
-  constexpr std::size_t kMaskedSize = 64 - kPrefix;
-  std::array<std::uint8_t, kCopySize> copy;  // NOLINT(*-member-init): filled as far as it is read.
-  const std::size_t copied = covered.size() <= kCopySize - kPrefix ? covered.size() : kMaskedSize;
+  constexpr std::size_t kMostCopied = 56;
+  static_assert(kMostCopied > network_size(Encapsulation::ipv6) + 4);
+  std::array<std::uint8_t, kPrefix + kMostCopied> copy{};
   std::memset(copy.data(), 0xFF, kPrefix);
   std::uint8_t* network = copy.data() + kPrefix;
-  std::memmove(network, covered.data(), copied);  // GCC would inline memcpy as a slow `rep movs`.
+  const std::size_t copied = std::min(covered.size(), kMostCopied);
+  std::memcpy(network, covered.data(), copied);
 
   if (encapsulation == Encapsulation::ipv4) {
     network[1] = network[8] = network[10] = network[11] = 0xFF;
