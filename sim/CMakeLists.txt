@@ -13,6 +13,7 @@ find_library(PVRDMA_LIBCSV csv REQUIRED)
 find_file(PVRDMA_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_library(PVRDMA_NLOPT nlopt_cxx REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
 add_library(pvrdma_guest STATIC)
@@ -31,14 +32,19 @@ pvrdma_add_folders(pvrdma_study sim/study)
 target_link_libraries(pvrdma_study PUBLIC pvrdma_report
                       PRIVATE tomlplusplus::tomlplusplus ${PVRDMA_LIBCSV})
 
+add_library(pvrdma_calibrate STATIC)
+pvrdma_add_folders(pvrdma_calibrate sim/calibrate)
+target_link_libraries(pvrdma_calibrate PUBLIC pvrdma_study PRIVATE ${PVRDMA_NLOPT})
+
 add_executable(pvrdma-sim)
 pvrdma_add_folders(pvrdma-sim sim/cli)
-target_link_libraries(pvrdma-sim PRIVATE pvrdma_study pvrdma_guest CLI11::CLI11
+target_link_libraries(pvrdma-sim PRIVATE pvrdma_calibrate pvrdma_guest CLI11::CLI11
                       $<TARGET_NAME_IF_EXISTS:pvrdma_verify>)
 
 # Nothing here is hot, and optimising the parsers' templates is most of their build time.
 target_compile_options(pvrdma_report PRIVATE -Og)
 target_compile_options(pvrdma_study PRIVATE -Og)
+target_compile_options(pvrdma_calibrate PRIVATE -Og)
 target_compile_options(pvrdma-sim PRIVATE -O0)
 set_source_files_properties(cli/flags.cpp report/json.cpp study/toml_file.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

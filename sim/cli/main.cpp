@@ -22,6 +22,7 @@ std::vector<CommandEntry> all_commands() {
   commands.push_back({"params", "List every parameter", make_params_command()});
   commands.push_back({"sweep", "Simulate the product of some values", make_sweep_command()});
   commands.push_back({"explain", "Rank the parameters by their effect", make_explain_command()});
+  commands.push_back({"calibrate", "Fit a preset to perftest output", make_calibrate_command()});
   commands.push_back({"verify", "Run the regression of the RTL slice", make_verify_command()});
   commands.push_back({"guest", "Run a command in Linux guests", make_guest_command()});
   return commands;

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/study/children.h"
+#include "sim/system/system_params.h"
+#include "sim/workload/test_spec.h"
+
+namespace pvrdma::sim {
+
+/// Tests of one size each that share a process, since a probe costs more than a short test.
+struct Batch {
+  std::vector<Setting> settings;
+  std::vector<TestSpec> tests;
+};
+
+/// For each test of each batch, its median latency or else its duration, in nanoseconds. Throws
+/// std::runtime_error if one fails, and after Ctrl-C.
+std::vector<std::vector<double>> time_batches(const std::vector<Batch>& batches,
+                                              const ChildLimits& limits);
+
+}  // namespace pvrdma::sim

@@ -1,0 +1,198 @@
+#include "sim/calibrate/csv_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include "model/core/input_error.h"
+#include "model/core/quantity.h"
+#include "sim/study/csv_line.h"
+#include "sim/study/line_reader.h"
+
+namespace pvrdma::sim {
+namespace {
+
+constexpr std::array kNeededColumns{"test", "bytes", "metric", "value", "unit"};
+
+struct CsvHeader {
+  char delimiter = ',';
+  std::vector<std::string> columns;
+};
+
+std::optional<CsvHeader> csv_header_of(const std::string& line) {
+  const std::string lower = lower_case(line);
+  if (lower.find("metric") == std::string::npos) return std::nullopt;
+  for (const char delimiter : {',', ';', '\t', '|'}) {
+    CsvHeader header{.delimiter = delimiter};
+    try {
+      header.columns = split_csv_line(lower, delimiter);
+    } catch (const InputError&) {
+      continue;  // Prose, or another delimiter.
+    }
+    const auto has = [&header](const char* name) {
+      return std::ranges::count(header.columns, name) != 0;
+    };
+    if (std::ranges::count_if(kNeededColumns, has) >= 3) return header;
+  }
+  return std::nullopt;
+}
+
+class CsvRow {
+ public:
+  CsvRow(const CsvHeader& header, const std::string& line)
+      : header_(header), cells_(split_csv_line(line, header.delimiter)) {
+    while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+  }
+
+  /// A blank line, a remark, a rule or the header again.
+  bool is_filler() const {
+    const auto is_rule = [](const std::string& cell) {
+      return cell.find_first_not_of("-:") == std::string::npos;
+    };
+    return std::ranges::all_of(cells_, is_rule) || cells_.front().starts_with('#') ||
+           word("metric") == "metric";
+  }
+
+  std::string cell(std::string_view column) const {
+    const std::size_t at = std::ranges::find(header_.columns, column) - header_.columns.begin();
+    return at < std::min(cells_.size(), header_.columns.size()) ? cells_[at] : "";
+  }
+  std::string word(std::string_view column) const { return lower_case(cell(column)); }
+
+  Curve curve() const {
+    if (cells_.size() > header_.columns.size()) {
+      throw InputError("the row has more cells than the header; quote a cell with a comma in it");
+    }
+    Curve curve{.test = test()};
+    const std::string transport = word("transport");
+    if (transport.starts_with("ud")) curve.test.transport = Transport::ud;
+    if (!transport.empty() && !curve.is_dma() && !transport.starts_with("ud") &&
+        !transport.starts_with("rc")) {
+      throw InputError(fmt::format("transport '{}' is not RC or UD, perhaps with /IB or /RoCE",
+                                   cell("transport")));
+    }
+    if (transport.ends_with("/ib")) curve.framing = Framing::infiniband;
+    if (transport.ends_with("/roce")) curve.framing = Framing::roce;
+    curve.test.loopback = word("system").ends_with("-loop");
+    curve.test.mtu = size("mtu");
+    if (curve.can_inline()) curve.test.inline_size = size("inline");
+
+    const std::optional<std::uint64_t> bytes = size("bytes");
+    if (bytes.value_or(0) == 0) throw InputError("bytes must be at least 1");
+    const std::string role = word("role");
+    if (!role.empty() && role != "fitted" && role != "predicted") {
+      throw unknown_name("role", role, {"fitted", "predicted"});
+    }
+    curve.samples = {{.bytes = *bytes,
+                      .ns = curve.is_latency() ? latency_ns() : message_ns(*bytes),
+                      .held_out = role == "predicted"}};
+    return curve;
+  }
+
+ private:
+  TestSpec test() const {
+    const std::string name = word("test");
+    // pcie-bench's names.
+    if (name == "lat_dma_rd") return {.name = "dma_lat"};
+    if (name == "bw_dma_rd") return {.name = "dma_bw"};
+    if (name == "bw_dma_wr") return {.name = "dma_bw", .direction = DmaDirection::write};
+    if (const std::optional<std::string> found = find_test(name)) return {.name = *found};
+    throw unknown_name("test", cell("test"), test_names());
+  }
+
+  std::optional<std::uint64_t> size(std::string_view column) const {
+    if (cell(column).empty()) return std::nullopt;
+    try {
+      return parse_quantity(cell(column), Unit::size);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", column, error.what()));
+    }
+  }
+
+  double value() const {
+    const std::optional<double> number = to_number(cell("value"));
+    if (number && *number > 0 && std::isfinite(*number)) return *number;
+    throw InputError(fmt::format(
+        "value '{}' is not a number above zero, with a decimal point and no other separator",
+        cell("value")));
+  }
+
+  void allow_metrics(const std::vector<std::string>& metrics) const {
+    if (std::ranges::count(metrics, word("metric")) != 0) return;
+    throw InputError(fmt::format("metric '{}' of {} is not one of {}", cell("metric"), cell("test"),
+                                 fmt::join(metrics, ", ")));
+  }
+
+  double latency_ns() const {
+    allow_metrics({"t_typical", "t_median", "t_reported", "t_avg"});
+    const std::string unit = word("unit") == "usec" ? "us" : word("unit");
+    try {
+      return value() * to_ns(parse_quantity("1" + unit, Unit::time));
+    } catch (const InputError&) {
+      value();
+      throw InputError(fmt::format("unit '{}' is not one of time, such as us", cell("unit")));
+    }
+  }
+
+  double message_ns(std::uint64_t bytes) const {
+    allow_metrics({"bw_avg", "msg_rate"});
+    if (word("metric") == "msg_rate") {
+      if (word("unit") == "mpps") return 1000 / value();
+      throw InputError(fmt::format("unit '{}' of msg_rate is not Mpps", cell("unit")));
+    }
+    if (const std::optional<double> unit = bandwidth_unit(cell("unit"))) {
+      return static_cast<double>(bytes) / (value() * *unit);
+    }
+    throw InputError(fmt::format("unit '{}' of bw_avg is not MiB/s or Gb/s", cell("unit")));
+  }
+
+  const CsvHeader& header_;
+  std::vector<std::string> cells_;
+};
+
+}  // namespace
+
+bool CsvReader::read(const std::string& path, Measurements& into) {
+  LineReader lines(path);
+  std::optional<CsvHeader> header;
+  while (!header) {
+    const std::optional<std::string> line = lines.next();
+    if (!line) return false;
+    header = csv_header_of(*line);
+  }
+  for (const char* column : kNeededColumns) {
+    if (std::ranges::count(header->columns, column) == 1) continue;
+    throw lines.error(fmt::format("the header needs one column '{}'", column));
+  }
+
+  while (const std::optional<std::string> line = lines.next()) {
+    try {
+      const CsvRow row(*header, *line);
+      if (row.is_filler()) continue;
+      const std::string system = row.cell("system");
+      if (!system.empty()) seen_.insert(system);
+      if (!wanted_.empty() && !system.empty() && std::ranges::count(wanted_, system) == 0) continue;
+      into.curves.push_back(row.curve());
+      into.curves.back().origin = fmt::format("{}:{}", path, lines.number());
+    } catch (const InputError& error) {
+      throw lines.error(error.what());
+    }
+  }
+  return true;
+}
+
+void CsvReader::check_systems() const {
+  if (wanted_.empty() && seen_.size() > 1) {
+    throw InputError(fmt::format("the rows are of several systems; choose with --system from {}",
+                                 fmt::join(seen_, ", ")));
+  }
+  for (const std::string& system : wanted_) {
+    if (seen_.empty()) throw InputError("--system needs a CSV file with a column 'system'");
+    if (!seen_.contains(system)) throw unknown_name("system", system, {seen_.begin(), seen_.end()});
+  }
+}
+
+}  // namespace pvrdma::sim

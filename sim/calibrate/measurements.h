@@ -1,0 +1,60 @@
+#pragma once
+
+// Figures measured on hardware, in the terms of the tests that reproduce them.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/fabric/fabric_params.h"
+#include "sim/workload/test_spec.h"
+
+namespace pvrdma::sim {
+
+struct Sample {
+  std::uint64_t bytes = 0;
+  /// The latency, or in a bandwidth test the time for each message.
+  double ns = 0;
+  std::uint64_t iterations = 0;  ///< For each QP; zero if the source does not say.
+  bool held_out = false;         ///< It is compared with the model, but the fit does not see it.
+
+  double gbps() const { return 8 * static_cast<double>(bytes) / ns; }
+};
+
+/// One test with one set of flags.
+struct Curve {
+  TestSpec test;  ///< Without sizes and iterations, and without what the source does not say.
+  std::optional<Framing> framing;
+  std::string device;  ///< Such as "mlx5_0".
+  std::string origin;  ///< "FILE:LINE"
+  bool from_server = false;
+  std::vector<Sample> samples;
+
+  bool is_latency() const { return test.name.ends_with("_lat"); }
+  bool is_dma() const { return test.name.starts_with("dma"); }
+  bool can_inline() const {
+    return test.name.starts_with("write") || test.name.starts_with("send");
+  }
+};
+
+struct Measurements {
+  std::vector<Curve> curves;
+  std::vector<std::string> warnings;
+};
+
+/// Reads perftest's output and CSV files, of which it takes the rows of `systems`. Copies and
+/// repeats of a run become one curve, with its sizes rising. Throws InputError.
+Measurements read_measurements(const std::vector<std::string>& paths,
+                               const std::vector<std::string>& systems);
+
+/// The test, with as many of its flags as tell it from the other curves.
+std::string label_of(const Curve& curve, const std::vector<Curve>& curves);
+
+/// Nothing unless all of the text is a number.
+std::optional<double> to_number(std::string_view text);
+/// Bytes a nanosecond in one of a unit such as "MB/sec", which to perftest is 2^20 bytes a second.
+std::optional<double> bandwidth_unit(std::string_view name);
+
+}  // namespace pvrdma::sim
