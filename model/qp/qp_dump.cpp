@@ -13,10 +13,11 @@ std::string send_wait(const Datapath& path, const Connection& connection) {
   const Requester& requester = connection.requester;
   const std::uint32_t unacked = requester.unacked().value();
   if (path.egress.paused()) return "the port, which is paused";
+  if (connection.completer.rnr_retries_used() > 0)
+    return fmt::format("a receive WQE at the peer (RNR NAK of PSN {})", unacked);
   switch (path.sends.blocker(connection)) {
     case SendWait::none: return "its turn in the send engine";
-    case SendWait::rnr:
-      return fmt::format("a receive WQE at the peer (RNR NAK of PSN {})", unacked);
+
     case SendWait::credit: return fmt::format("receive credit, with the ACK of PSN {}", unacked);
     case SendWait::state:
       if (requester.in_flight() > 0) break;

@@ -30,7 +30,8 @@ TEST(Rnr, SevenRetriesNeverRunOutAndSixDo) {
   patient.a.post({});
   sim::run_for(5 * kMillisecond);
   EXPECT_GT(rig.counter(1, "roce.rnr_naks"), 300U);
-  EXPECT_THAT(rig.system.adapter(0).dump_waiting(), testing::HasSubstr("send queue waits for"));
+  EXPECT_THAT(rig.system.adapter(0).dump_waiting(),
+              testing::HasSubstr("waits for a receive WQE at the peer"));
   patient.b.post_receive(0);
   EXPECT_EQ(patient.a.sent().status, WcStatus::success);
 
