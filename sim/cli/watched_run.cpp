@@ -53,6 +53,7 @@ Outcome simulate_and_record(const Config& config, Outputs& outputs, const Record
 
   Outcome outcome = simulate_until_interrupted(config, hooks);
   outputs.attempt([&] { close_and_commit(pcap, recordings.pcap); });
+  if (timeline) timeline->mark_saturated(outcome.results);
   outputs.attempt([&] { close_and_commit(timeline, recordings.timeline); });
   if (!outcome.wave_error.empty()) {
     complain(outcome.wave_error);

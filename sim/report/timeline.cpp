@@ -30,12 +30,7 @@ Timeline::Timeline(const std::string& path) : file_(path) {
 
 void Timeline::add(const std::string& flow, std::uint64_t bytes, std::span<const Step> steps) {
   if (steps.empty() || ++requests_ > kMostRequests) return;
-  const auto [entry, is_new] = tracks_.try_emplace(flow, Track{.process = tracks_.size() + 1});
-  Track& track = entry->second;
-  if (is_new) {
-    event(fmt::format(R"("ph":"M","name":"process_name","pid":{},"args":{{"name":{}}})",
-                      track.process, json_string(flow)));
-  }
+  Track& track = tracks_.try_emplace(flow, Track{.process = tracks_.size() + 1}).first->second;
   const double start = steps.front().start_ns;
   const double end = steps.back().end_ns;
   std::size_t row = track.rows.size() + 1;
@@ -55,7 +50,18 @@ void Timeline::add(const std::string& flow, std::uint64_t bytes, std::span<const
   }
 }
 
+void Timeline::mark_saturated(std::span<const Result> results) {
+  for (const Result& result : results) {
+    const auto track = tracks_.find(result.flow);
+    if (track != tracks_.end()) track->second.saturated = result.load && result.load->saturated;
+  }
+}
+
 void Timeline::close() {
+  for (const auto& [flow, track] : tracks_) {
+    event(fmt::format(R"("ph":"M","name":"process_name","pid":{},"args":{{"name":{}}})",
+                      track.process, json_string(track.saturated ? flow + " (saturated)" : flow)));
+  }
   file_ << "\n]}\n";
   file_.close();
   if (!file_)

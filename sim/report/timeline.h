@@ -19,6 +19,8 @@ class Timeline {
   explicit Timeline(const std::string& path);
 
   void add(const std::string& flow, std::uint64_t bytes, std::span<const Step> steps);
+  /// Says so in the name of each flow that was saturated.
+  void mark_saturated(std::span<const Result> results);
   /// Whether requests were left out.
   bool is_full() const { return requests_ > kMostRequests; }
   /// Throws std::runtime_error if any write failed.
@@ -27,6 +29,7 @@ class Timeline {
  private:
   struct Track {
     std::size_t process = 0;
+    bool saturated = false;
     std::multimap<double, std::size_t> rows;  ///< By the time at which each is free.
   };
 

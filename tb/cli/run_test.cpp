@@ -109,6 +109,16 @@ TEST(Run, DumpPrintsTheQueuePairs) {
   EXPECT_THAT(sim("run write_lat -n 5").out, ::testing::Not(HasSubstr("RTS")));
 }
 
+TEST(Run, TimelineMarksOnlyASaturatedFlow) {
+  const Scratch scratch;
+  const std::string flow = "op = 'write'\nsize = '64KiB'\ncount = 100\n";
+  save("s.toml", "schema = 1\n[[flow]]\nname = 'over'\nsrc = 0\ndst = 1\nrate = '400Gbps'\n" +
+                     flow + "[[flow]]\nname = 'under'\nsrc = 1\ndst = 0\nrate = '1Gbps'\n" + flow);
+  ASSERT_EQ(sim("run s.toml --timeline t.json").code, 0);
+  EXPECT_THAT(load("t.json"), HasSubstr("\"over (saturated)\""));
+  EXPECT_THAT(load("t.json"), HasSubstr("\"under\""));
+}
+
 TEST(Run, TimelineHoldsEachRequestFilledByItsStages) {
   const Scratch scratch;
   const Json result = json_of("run read_lat -s 64 -n 10 --timeline t.json")["results"][0];
