@@ -31,7 +31,7 @@ double median_size(Vector errors) {
 class KnobFit {
  public:
   KnobFit(const Design& start, const std::vector<SampleRef>& samples, const ChildLimits& limits)
-      : samples_(samples), limits_(limits) {
+      : samples_(samples), limits_(limits), whole_per_short_(samples.size(), 1) {
     const bool sleeps = std::ranges::any_of(samples, [](auto r) { return r.curve->test.events; });
     for (const Knob& knob : all_knobs()) {
       if (start.basis_of(knob.key) == Basis::pinned) continue;
@@ -55,6 +55,24 @@ class KnobFit {
     }
     FitState state = minimise(problem, start, most_rounds);
     return {turned(design, state.x), std::move(state)};
+  }
+
+  /// Short streams of small messages miss some of the batching of long ones. From here on the fit
+  /// allows for what they miss near this design.
+  void learn_from_whole_runs(const Design& design) {
+    constexpr std::uint64_t kLargestBatched = 4096;
+    std::vector<SampleRef> streams;
+    std::vector<std::size_t> places;
+    for (std::size_t i = 0; i < samples_.size(); ++i) {
+      if (samples_[i].curve->is_latency() || samples_[i].sample->bytes > kLargestBatched) continue;
+      streams.push_back(samples_[i]);
+      places.push_back(i);
+    }
+    if (streams.empty()) return;
+    const Vector whole = model_in_full(streams, design.settings(), limits_);
+    const Vector brief = model_quickly(streams, {design.settings()}, limits_).front();
+    for (std::size_t i = 0; i < places.size(); ++i)
+      whole_per_short_[places[i]] = whole[i] / brief[i];
   }
 
   /// A knob is determined if the data hold it to a quarter of its spread or a tenth of its value.
@@ -88,7 +106,7 @@ class KnobFit {
   Vector residuals(const Design& design, const Vector& x) const {
     Vector errors = model_quickly(samples_, {turned(design, x).settings()}, limits_).front();
     for (std::size_t i = 0; i < errors.size(); ++i)
-      errors[i] = errors[i] / samples_[i].sample->ns - 1;
+      errors[i] = errors[i] * whole_per_short_[i] / samples_[i].sample->ns - 1;
     return errors;
   }
 
@@ -141,6 +159,7 @@ class KnobFit {
   const ChildLimits& limits_;
   std::vector<Knob> knobs_;
   Vector expected_;
+  Vector whole_per_short_;
 };
 
 bool have_same_values(const Design& a, const Design& b) {
@@ -157,7 +176,7 @@ Design calibrate(const Design& start, const std::vector<SampleRef>& samples,
   constexpr int kLastRounds = 4;
   const Design guess = first_guess(start, samples);
   check_runnable(samples, guess.settings());
-  const KnobFit knobs(guess, samples, limits);
+  KnobFit knobs(guess, samples, limits);
   const std::vector<Alternative> others = alternatives(start, samples);
 
   Fitted best = knobs.fit(guess, kFirstRounds);
@@ -167,9 +186,14 @@ Design calibrate(const Design& start, const std::vector<SampleRef>& samples,
     others[i].apply(design);
     if (have_same_values(design, best.design)) continue;
     Fitted other = knobs.fit(design, kTrialRounds);
+    // One that is already close gets the rounds that the best has had.
+    if (other.state.cost < 1.5 * best.state.cost && others[i].starts_afresh) {
+      other = knobs.fit(other.design, kFirstRounds);
+    }
     if (other.state.cost < others[i].margin * best.state.cost) best = std::move(other);
   }
   progress(others.size() + 1, others.size() + 2);
+  knobs.learn_from_whole_runs(best.design);
   return knobs.judged(knobs.fit(best.design, kLastRounds));
 }
 

@@ -254,14 +254,6 @@ std::vector<Alternative> alternatives(const Design& start, const std::vector<Sam
     offer_other("option.recv_in_cqe", "on", "off");
   }
   all.push_back({widen_bus});
-  if (const std::optional<double> ns = small_message_ns(samples)) {
-    // The CPU, not the adapter, sets the message rate.
-    all.push_back({[ns](Design& design) {
-      const CpuParams cpu = design.params().common.host.cpu;
-      start_at(design, "qp.request_interval", 0);
-      start_at(design, "host.post_send", *ns - to_ns(cpu.doorbell + cpu.vm_exit));
-    }});
-  }
   // A wrong interface hides its reads in other parameters, so it takes a far better fit to win.
   const bool inlines = any_curve(samples, [](const Curve& c) { return c.test.inline_size > 0U; });
   all.push_back({.apply =
@@ -273,7 +265,20 @@ std::vector<Alternative> alternatives(const Design& start, const std::vector<Sam
                        guess_link(design, peak);
                        meet_peak(design, peak);
                      },
-                 .margin = 0.3});
+                 .margin = 0.3,
+                 .starts_afresh = true});
+  if (small_message_ns(samples)) {
+    // The CPU, not the adapter, sets the message rate.
+    all.push_back({[start](Design& design) {
+      const NodeParams node = design.params().common;
+      const CpuParams& cpu = node.host.cpu;
+      const Time others = cpu.doorbell + cpu.vm_exit;
+      const Time each = std::max(node.adapter.qp.request_interval, others + cpu.post_send);
+      start_at(design, "host.post_send", to_ns(each - others));
+      start_at(design, "qp.request_interval", 0);
+      design.set("dma.request_interval", start.text_of("dma.request_interval"), Basis::start);
+    }});
+  }
   return all;
 }
 

@@ -22,6 +22,7 @@ struct Alternative {
   std::function<void(Design&)> apply;
   /// It wins if its cost is below this share of the best so far.
   double margin = 0.9;
+  bool starts_afresh = false;  ///< It keeps nothing of the best so far.
 };
 
 std::vector<Alternative> alternatives(const Design& start, const std::vector<SampleRef>& samples);

@@ -14,6 +14,8 @@ namespace pvrdma::sim {
 namespace {
 
 constexpr std::uint64_t kLargestQuickSize = 1 << 16;
+/// Above this size the few page walks that a short warm-up leaves do not show.
+constexpr std::uint64_t kLargestWarmSize = 1 << 20;
 constexpr std::uint64_t kQuickBytes = 1 << 17;
 constexpr std::uint64_t kQuickMessages = 100;
 constexpr std::uint64_t kFullBytes = 1 << 25;
@@ -41,7 +43,7 @@ TestSpec spec_of(const Curve& curve, std::uint64_t bytes, std::uint64_t iteratio
   TestSpec test = curve.test;
   test.sizes = {bytes};
   test.iterations = iterations;
-  if (bytes > kLargestQuickSize) test.warmup = 1;
+  if (bytes > kLargestWarmSize) test.warmup = 1;
   if (!params.node(0).adapter.options.inline_data || !params.node(1).adapter.options.inline_data) {
     test.inline_size.reset();
   }
