@@ -47,10 +47,10 @@ class CsvRow {
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   }
 
-  /// A blank line, a remark, a rule or the header again.
+  /// A blank line, a remark, a rule, a Markdown fence or the header again.
   bool is_filler() const {
     const auto is_rule = [](const std::string& cell) {
-      return cell.find_first_not_of("-:") == std::string::npos;
+      return cell.find_first_not_of("-:`") == std::string::npos;
     };
     return std::ranges::all_of(cells_, is_rule) || cells_.front().starts_with('#') ||
            word("metric") == "metric";
