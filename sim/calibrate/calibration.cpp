@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -16,9 +17,11 @@ struct Fitted {
   Design design;
   FitState state;
 
-  bool is_exact() const {
-    return std::ranges::all_of(state.residuals, [](double r) { return std::abs(r) < 0.004; });
+  double worst_error() const {
+    const auto [least, most] = std::ranges::minmax(state.residuals);
+    return std::max(-least, most);
   }
+  bool is_exact() const { return worst_error() < 0.004; }
 };
 
 double median_size(Vector errors) {
@@ -180,6 +183,7 @@ Design calibrate(const Design& start, const std::vector<SampleRef>& samples,
   const std::vector<Alternative> others = alternatives(start, samples);
 
   Fitted best = knobs.fit(guess, kFirstRounds);
+  std::optional<Fitted> second;
   for (std::size_t i = 0; i < others.size() && !best.is_exact(); ++i) {
     progress(i + 1, others.size() + 2);
     Design design = best.design;
@@ -190,11 +194,23 @@ Design calibrate(const Design& start, const std::vector<SampleRef>& samples,
     if (other.state.cost < 1.5 * best.state.cost && others[i].starts_afresh) {
       other = knobs.fit(other.design, kFirstRounds);
     }
-    if (other.state.cost < others[i].margin * best.state.cost) best = std::move(other);
+    if (other.state.cost < others[i].margin * best.state.cost) std::swap(best, other);
+    if (!second || other.state.cost < second->state.cost) second = std::move(other);
   }
   progress(others.size() + 1, others.size() + 2);
   knobs.learn_from_whole_runs(best.design);
-  return knobs.judged(knobs.fit(best.design, kLastRounds));
+  best = knobs.fit(best.design, kLastRounds);
+  // Where the data are this precise, the error of the short runs can decide between two designs.
+  constexpr double kPrecise = 0.002;
+  constexpr double kCloseSecond = 4;
+  if (second && !best.is_exact() && median_size(best.state.residuals) < kPrecise &&
+      second->state.cost < kCloseSecond * best.state.cost) {
+    KnobFit others_knobs = knobs;
+    others_knobs.learn_from_whole_runs(second->design);
+    Fitted other = others_knobs.fit(second->design, kLastRounds);
+    if (other.worst_error() < best.worst_error() / 2) return others_knobs.judged(std::move(other));
+  }
+  return knobs.judged(std::move(best));
 }
 
 }  // namespace pvrdma::sim

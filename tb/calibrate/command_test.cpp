@@ -84,7 +84,6 @@ struct KnownMachine {
   std::string flags;
   PastedBanner banner;
   int inline_size = 0;
-  std::string start;  ///< Flags of calibrate.
 };
 
 /// The model's results for one test, as perftest would print them.
@@ -117,8 +116,7 @@ void expect_recovery(const KnownMachine& machine) {
     text += simulated_paste(machine, verb + "_lat", name + " Latency Test");
     text += simulated_paste(machine, verb + "_bw", name + " BW Test");
   }
-  const auto points =
-      records_from("calibrate " + save("six.txt", text) + " --out p.toml " + machine.start);
+  const auto points = records_from("calibrate " + save("six.txt", text) + " --out p.toml");
   EXPECT_EQ(points.size(), 6U * 23);
   for (const CsvRecord& point : points) {
     EXPECT_NEAR(std::stod(point.at("error_percent")), 0, 1)
@@ -139,8 +137,7 @@ TEST(SlowCalibrate, RecoversTheCurvesOfAKnownHardwareAdapter) {
 TEST(SlowCalibrate, RecoversTheCurvesOfAKnownPvrdma) {
   expect_recovery({.flags = "--set link.rate=25Gbps --set pcie.latency=260ns "
                             "--set host.memory_latency=130ns --set link.delay=500ns",
-                   .banner = {.link = "Ethernet", .mtu = 1024},
-                   .start = "--preset pvrdma"});
+                   .banner = {.link = "Ethernet", .mtu = 1024}});
 }
 
 }  // namespace
