@@ -68,7 +68,7 @@ function(pvrdma_add_rtl target)
   if(--trace IN_LIST arg_FLAGS)
     target_compile_definitions(${target} PRIVATE VM_TRACE=1)
   endif()
-  target_compile_options(${target} PRIVATE -w)
+  target_compile_options(${target} PRIVATE -w -fno-sanitize=alignment) # As for the runtime.
 endfunction()
 
 set(trace_flags --trace --trace-structs --no-trace-params --trace-max-array 2)
