@@ -34,8 +34,10 @@ class FramePool : public tlm::tlm_mm_interface {
     }
     Frame* frame = spare.back();
     spare.pop_back();
-    if (frame->storage_.size() < size) frame->storage_.resize(std::max(size, kSmall));
-    frame->set_data_ptr(frame->storage_.data());
+    std::vector<std::uint8_t>& storage = frame->storage_;
+    if (storage.size() < size + kCacheLine) storage.resize(std::max(size, kSmall) + kCacheLine);
+    const std::uintptr_t payload = reinterpret_cast<std::uintptr_t>(storage.data()) + kUsualHeaders;
+    frame->set_data_ptr(storage.data() + (kCacheLine - payload % kCacheLine) % kCacheLine);
     frame->set_data_length(static_cast<unsigned>(size));
     frame->set_streaming_width(static_cast<unsigned>(size));
     frame->set_address(0);
@@ -49,11 +51,14 @@ class FramePool : public tlm::tlm_mm_interface {
   void free(tlm::tlm_generic_payload* payload) override {
     auto* frame = static_cast<Frame*>(payload);
     frame->reset();  // Frees any extension that a target attached for one transaction.
-    spare_for(frame->storage_.size()).push_back(frame);
+    spare_for(frame->storage_.size() - kCacheLine).push_back(frame);
   }
 
  private:
   static constexpr std::size_t kSmall = 256;
+  // Copies and CRCs are quicker if the payload behind Ethernet, IPv4, UDP and BTH starts a line.
+  static constexpr std::size_t kUsualHeaders = 54;
+  static constexpr std::size_t kCacheLine = 64;
 
   std::vector<Frame*>& spare_for(std::size_t size) { return spare_[size > kSmall ? 1 : 0]; }
 

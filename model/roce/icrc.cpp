@@ -2,7 +2,6 @@
 
 #include <isa-l/crc.h>
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -14,12 +13,12 @@ std::uint32_t icrc(Encapsulation encapsulation, std::span<const std::uint8_t> co
   // Fields that routers change count as ones, so the start is masked in a copy. An ACK fits in
   // that copy whole, which saves the CRC's second call.
   constexpr std::size_t kPrefix = 8;
-  constexpr std::size_t kMostCopied = 56;
-  static_assert(kMostCopied > network_size(Encapsulation::ipv6) + 4);
+  constexpr std::size_t kMostCopied = network_size(Encapsulation::ipv6) + kBthSize;
   std::array<std::uint8_t, kPrefix + kMostCopied> copy{};
   std::memset(copy.data(), 0xFF, kPrefix);
   std::uint8_t* network = copy.data() + kPrefix;
-  const std::size_t copied = std::min(covered.size(), kMostCopied);
+  const std::size_t copied =
+      covered.size() <= kMostCopied ? covered.size() : network_size(encapsulation) + kBthSize;
   std::memcpy(network, covered.data(), copied);
 
   if (encapsulation == Encapsulation::ipv4) {

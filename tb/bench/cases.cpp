@@ -90,11 +90,11 @@ std::vector<Case> all_cases() {
   const auto add = [&cases](const char* name, Config config) {
     cases.push_back({name, [config = std::move(config)] { return sample_of(config); }});
   };
-  add("speed/write_bw_64KiB", test("write_bw", 65536, 50'000));
-  add("speed/write_bw_64B", test("write_bw", 64, 500'000));
-  add("speed/write_lat_tlm", test("write_lat", 64, 100'000));
-  add("speed/write_lat_rtl", test("write_lat", 64, 100'000, SliceMode::rtl));
-  add("speed/write_lat_lockstep", test("write_lat", 64, 100'000, SliceMode::lockstep));
+  add("speed/write_bw_64KiB", test("write_bw", 65536, 12'500));
+  add("speed/write_bw_64B", test("write_bw", 64, 125'000));
+  add("speed/write_lat_tlm", test("write_lat", 64, 25'000));
+  add("speed/write_lat_rtl", test("write_lat", 64, 25'000, SliceMode::rtl));
+  add("speed/write_lat_lockstep", test("write_lat", 64, 25'000, SliceMode::lockstep));
   add("scale/hosts_26", ring_of(26));
   add("scale/hosts_256", ring_of(256));
   add("scale/qps_6500", with_qps(6500));

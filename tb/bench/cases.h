@@ -13,7 +13,7 @@ struct Case {
   std::function<Sample()> run;
 };
 
-/// Those named speed/... take a second or so each, and those named scale/... up to a minute.
+/// Those named speed/... take a fraction of a second, and those named scale/... up to 20 s.
 std::vector<Case> all_cases();
 
 }  // namespace pvrdma::bench

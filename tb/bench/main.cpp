@@ -110,6 +110,8 @@ int sc_main(int argc, char* argv[]) {
         tested.name.c_str(),
         [&, tested](benchmark::State& state) { measure(state, tested, best, failed); })
         ->Iterations(1)
+        ->Repetitions(tested.name.starts_with("speed/") ? 25 : 3)
+        ->ReportAggregatesOnly()
         ->UseManualTime()
         ->Unit(benchmark::kMillisecond);
   }

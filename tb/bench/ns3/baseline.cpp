@@ -16,7 +16,7 @@
 namespace pvrdma::bench {
 namespace {
 
-constexpr int kDatagrams = 100'000;
+constexpr int kDatagrams = 20'000;
 constexpr std::uint16_t kPort = 4791;
 
 struct UdpFlow {
