@@ -18,8 +18,8 @@ std::uint8_t Replies::ack_syndrome(const Connection& connection) const {
 
 void Replies::acknowledge(Connection& connection) {
   ++path_.counters.acks;
-  send(connection, {ack_syndrome(connection), connection.responder.expected().previous(),
-                    connection.responder.msn()});
+  send(connection,
+       {ack_syndrome(connection), connection.responder.acknowledged(), connection.responder.msn()});
 }
 
 void Replies::ask_again(Connection& connection, std::uint8_t syndrome) {

@@ -12,7 +12,7 @@ class Replies {
  public:
   explicit Replies(Datapath& path) : path_(path) {}
 
-  /// Acknowledges all that the responder has executed.
+  /// Acknowledges the SENDs and WRITEs that the responder has executed.
   void acknowledge(Connection& connection);
   /// Asks for the expected PSN again: after a gap, or with an RNR syndrome.
   void ask_again(Connection& connection, std::uint8_t syndrome);

@@ -145,6 +145,7 @@ void Responder::accept(const roce::Packet& packet, const QueuePair& qp, Operatio
   in_progress_ = info.has(OpcodeInfo::kLast) ? Family::unknown : info.family;
   if (info.has(OpcodeInfo::kLast)) msn_ = msn_ + 1;
   if (info.has(OpcodeInfo::kPayload)) {
+    acknowledged_ = expected_;
     expected_ = expected_ + 1;
     return;
   }

@@ -46,9 +46,13 @@ class Responder {
 
   void start_at(roce::Psn psn, roce::Psn msn = {}) {
     expected_ = psn;
+    acknowledged_ = psn.previous();
     msn_ = msn;
   }
   roce::Psn expected() const { return expected_; }
+  /// What an ACK names: the newest SEND or WRITE packet. Soft-RoCE takes an ACK of a READ's or an
+  /// atomic's own PSN for its answer, and completes it with no data.
+  roce::Psn acknowledged() const { return acknowledged_; }
   roce::Psn msn() const { return msn_; }
 
   /// Only the first packet after a gap is reported as one.
@@ -96,6 +100,7 @@ class Responder {
   void owe(Answer& answer);
 
   roce::Psn expected_;
+  roce::Psn acknowledged_;
   roce::Psn msn_;
   bool silent_ = false;
   roce::Family in_progress_ = roce::Family::unknown;

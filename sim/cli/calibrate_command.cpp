@@ -100,8 +100,8 @@ class CalibrateCommand : public Command {
 
   std::string description() const {
     std::vector<std::string> names;
- names.reserve(files_.size());
- for (const std::string& file : files_) names.push_back(std::filesystem::path(file).filename());
+    names.reserve(files_.size());
+    for (const std::string& file : files_) names.push_back(std::filesystem::path(file).filename());
     return fmt::format("Fitted to {}", fmt::join(systems_.empty() ? names : systems_, ", "));
   }
 

@@ -95,6 +95,19 @@ TEST(Loss, AnAckThatPassesAnUnansweredAtomicRepeatsItWithoutExecutingIt) {
   EXPECT_EQ(rig.counter(0, "roce.timeouts"), 0U);
 }
 
+// Soft-RoCE would complete the READ on such an ACK, with no data.
+TEST(Loss, TheAckOfADuplicateNeverNamesALaterRead) {
+  Rig rig;
+  Pair pair(rig, {.send_psn = 50});
+  pair.transfer(WrOpcode::rdma_write, 0);
+  pair.transfer(WrOpcode::rdma_read, 8);
+  rig.system.fabric().inject(1, encode(rig.sent[0].route, rig.sent[0].headers));
+  sim::run_until_quiet();
+  ASSERT_EQ(rig.sent.size(), 5U);
+  EXPECT_EQ(rig.sent[4].headers.opcode, Opcode::acknowledge);
+  EXPECT_EQ(rig.sent[4].headers.psn.value(), 50U);
+}
+
 TEST(Loss, OfEverythingEndsInRetryExceededAndThenFlushes) {
   Rig rig{{"link.loss", "100%"}};
   for (const std::uint8_t retries : {0, 3, 7}) {
