@@ -73,9 +73,9 @@ Config with_region(std::uint64_t bytes) {
   return {.workload = sim::Scenario{.flows = {flow}}};
 }
 
-/// A thousand requests, with `gap` seconds between them on average.
+/// Requests with `gap` seconds between them on average.
 Config with_idle_gaps(double gap) {
-  sim::Flow flow = writes(64, 1000);
+  sim::Flow flow = writes(64, 100'000);
   flow.rate = 1 / gap;
   return {.workload = sim::Scenario{.flows = {flow}}};
 }
@@ -102,8 +102,8 @@ std::vector<Case> all_cases() {
   add("scale/region_1GiB", with_region(1 << 30));
   add("scale/operations_1M", test("write_bw", 64, 1'000'000));
   add("scale/operations_10M", test("write_bw", 64, 10'000'000));
-  add("scale/idle_10ms", with_idle_gaps(1e-5));
-  add("scale/idle_1000s", with_idle_gaps(1));
+  add("scale/gaps_10us", with_idle_gaps(1e-5));
+  add("scale/gaps_1s", with_idle_gaps(1));
   return cases;
 }
 

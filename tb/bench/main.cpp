@@ -50,7 +50,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"CPU/packet", seconds_per_packet, "scale/qps_65000", "scale/qps_6500", Target::at_most, 1.5},
     {"CPU/packet", seconds_per_packet, "scale/operations_10M", "scale/operations_1M",
      Target::at_most, 1.5},
-    {"CPU/packet", seconds_per_packet, "scale/idle_1000s", "scale/idle_10ms", Target::at_most, 1.5},
+    {"CPU/packet", seconds_per_packet, "scale/gaps_1s", "scale/gaps_10us", Target::at_most, 1.5},
     {"peak MiB", peak_mebibytes, "scale/hosts_256", nullptr, Target::at_most, 1024},
     {"peak MiB", peak_mebibytes, "scale/qps_65000", nullptr, Target::at_most, 1024},
     {"peak MiB", peak_mebibytes, "scale/region_1GiB", nullptr, Target::at_most, 1024},
