@@ -24,17 +24,12 @@ Outcome outcome_from(const ChildResult& child) {
   return {.failure = Failure{kKinds.at(static_cast<std::size_t>(child.status)), child.text}};
 }
 
-std::vector<Outcome> simulate_all(const std::vector<Config>& configs, const ChildLimits& limits,
-                                  const std::function<void(std::size_t)>& progress) {
+std::vector<Outcome> simulate_all(const std::vector<Config>& configs, const ChildLimits& limits) {
   std::vector<Outcome> outcomes(configs.size());
-  std::size_t finished = 0;
   run_in_children(
       configs.size(), limits,
       [&configs](std::size_t i) { return to_text(simulate_until_interrupted(configs[i])); },
-      [&](std::size_t i, const ChildResult& child) {
-        outcomes[i] = outcome_from(child);
-        if (progress) progress(++finished);
-      });
+      [&](std::size_t i, const ChildResult& child) { outcomes[i] = outcome_from(child); });
   if (Interruption::count() != 0) throw std::runtime_error("interrupted");
   return outcomes;
 }

@@ -2,8 +2,6 @@
 
 // SystemC elaborates once per process, so each simulation runs in a child of its own.
 
-#include <cstddef>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,10 +16,8 @@ std::string to_text(Outcome outcome);
 /// For the parent. A child that gave no outcome gives one with a failure that says why.
 Outcome outcome_from(const ChildResult& child);
 
-/// The outcomes in the order of the configurations. `progress` is told how many are done. Throws
-/// std::runtime_error after Ctrl-C.
+/// The outcomes in the order of the configurations. Throws std::runtime_error after Ctrl-C.
 std::vector<Outcome> simulate_all(const std::vector<Config>& configs,
-                                  const ChildLimits& limits = {},
-                                  const std::function<void(std::size_t)>& progress = {});
+                                  const ChildLimits& limits = {});
 
 }  // namespace pvrdma::sim

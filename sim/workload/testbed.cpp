@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "model/roce/syndrome.h"
+
 namespace pvrdma::sim {
 namespace {
 
@@ -36,9 +38,10 @@ Time patience_for(const NodeParams& node, const SystemParams& params, std::uint3
   return 2 * (network + host);
 }
 
-/// Eight tries, each of 4.096 us doubled `timeout` times.
+/// Eight tries, each of one ACK timeout.
 Time time_to_give_up(const Channel& channel) {
-  return 8 * (4096 * kNanosecond << std::max(channel.qp_timeout, kDefaultQpTimeout));
+  const auto timeout = static_cast<std::uint8_t>(std::max(channel.qp_timeout, kDefaultQpTimeout));
+  return 8 * roce::ack_timeout_ns(timeout) * kNanosecond;
 }
 
 }  // namespace
