@@ -1,5 +1,5 @@
-
 #include <sysc/kernel/sc_externs.h>
+
 #include <csignal>
 #include <cstdlib>
 #include <exception>
@@ -50,8 +50,9 @@ int sc_main(int argc, char* argv[]) {
 }
 
 int main(int argc, char* argv[]) {
-  // A file that grows past its limit is then a failed write like any other.
-  std::signal(SIGXFSZ, SIG_IGN);
+  // A closed pipe, or a file that grows past its limit, is then a failed write like any other.
+  // Unlike SIG_IGN, a handler does not pass to the programs that this one starts.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
   setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 1);
   return sc_core::sc_elab_and_sim(argc, argv);
 }

@@ -72,6 +72,21 @@ TEST(FailedWrite, NamesTheFileAndSparesTheOtherOutputs) {
   EXPECT_THAT(sim("--help >/dev/full"), Exits(1, "standard output"));
 }
 
+TEST(FailedWrite, AClosedPipeIsNamedAndSparesTheOtherOutputs) {
+  const Scratch scratch;
+  // Each of these is more than a pipe holds.
+  for (const std::string flag : {"--html", "--timeline", "--vcd"}) {
+    const Finished finished = shell("{ TMPDIR=$PWD \"$SIM\" run write_lat --json kept.json " +
+                                    flag + " -; echo $? >code; } | true");
+    EXPECT_THAT(finished.err,
+                ::testing::ContainsRegex("^pvrdma-sim: cannot write .*: Broken pipe\n$"))
+        << flag;
+    EXPECT_EQ(load("code"), "1\n") << flag;
+    EXPECT_THAT(load("kept.json"), ::testing::HasSubstr(R"("status": "ok")")) << flag;
+    EXPECT_THAT(files_in("."), ElementsAre("code", "kept.json")) << flag;
+  }
+}
+
 TEST(FailedWrite, LeavesTheOldFileWhole) {
   const Scratch scratch;
   for (const std::string flag : {"--html", "--pcap", "--timeline"}) {
