@@ -3,15 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
+#include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <sstream>
+#include <stdexcept>
 #include <string_view>
 #include <utility>
 
 #include "waves/vcd_encoder.h"
-#include "waves/wave_file.h"
 #include "waves/wave_writer.h"
 
 namespace pvrdma::waves {
@@ -20,6 +23,14 @@ namespace {
 constexpr std::string_view kShippedViews =
 #include "shipped_views.inc"
     ;
+
+void write_whole_file(const std::string& path, std::string_view text) {
+  std::ofstream file(path, std::ios::binary);
+  file << text;
+  file.close();
+  if (!file)
+    throw std::runtime_error(fmt::format("cannot write '{}': {}", path, std::strerror(errno)));
+}
 
 /// The lines of a GTKWave save file that show signals, and the filters that they refer to.
 class ViewText {

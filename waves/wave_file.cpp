@@ -41,13 +41,19 @@ bool fst_ends_at(std::istream& file, Time end) {
 
 }  // namespace
 
+bool names_descriptor(std::string_view path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/stderr" ||
+         path.starts_with("/dev/fd/");
+}
+
 WaveFile::WaveFile(std::string path) : path_(std::move(path)) {
   if (lower_case(path_).ends_with(".fst")) {
     start_converter();
     return;
   }
+  const int start = names_descriptor(path_) ? O_APPEND : O_CREAT | O_TRUNC;
   descriptor_ = path_ == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                             : open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+                             : open(path_.c_str(), O_WRONLY | O_CLOEXEC | start, 0666);
   if (descriptor_ < 0) throw InputError(cannot_write(path_, std::strerror(errno)));
 }
 
@@ -140,13 +146,6 @@ void WaveFile::copy_converted(Time end) {
   to << from.rdbuf();
   to.close();
   if (!to) error_ = std::strerror(errno);
-}
-
-void write_whole_file(const std::string& path, std::string_view text) {
-  std::ofstream file(path, std::ios::binary);
-  file << text;
-  file.close();
-  if (!file) throw std::runtime_error(cannot_write(path, std::strerror(errno)));
 }
 
 }  // namespace pvrdma::waves

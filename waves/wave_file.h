@@ -40,7 +40,7 @@ class WaveFile {
   pid_t converter_ = 0;
 };
 
-/// Throws std::runtime_error, naming the file, if the write fails.
-void write_whole_file(const std::string& path, std::string_view text);
+/// Whether the path stands for an open descriptor, whose file is not ours to replace.
+bool names_descriptor(std::string_view path);
 
 }  // namespace pvrdma::waves

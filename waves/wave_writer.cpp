@@ -15,6 +15,7 @@
 #include "model/core/input_error.h"
 #include "waves/vcd_encoder.h"
 #include "waves/views.h"
+#include "waves/wave_file.h"
 
 namespace pvrdma::waves {
 namespace {
@@ -96,7 +97,7 @@ class WaveWriter::Recording {
     if (std::exchange(finished_, true) || !encoder_) return {};
     encode_before(kNever);
     std::string warning = encoder_->finish(rtl_failed() ? 10 * lag_ : kNanosecond);
-    if (options_.path != "-" && std::filesystem::is_regular_file(options_.path)) {
+    if (!names_descriptor(options_.path) && std::filesystem::is_regular_file(options_.path)) {
       write_view(options_.path, encoder_->signals(), focus());
     }
     return warning;

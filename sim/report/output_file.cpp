@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "model/core/input_error.h"
+#include "waves/wave_file.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -49,8 +50,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)), stream_(is_st
   if (!fs::status_known(status)) throw refuse(error.message());
   if (fs::is_directory(status) || !fs::path(path_).has_filename()) throw refuse("it is a folder");
   if (fs::exists(status) && access(path_.c_str(), W_OK) != 0) throw refuse(std::strerror(errno));
-  // An open descriptor may lead to a regular file, which is not ours to replace.
-  stream_ = fs::is_other(status) || path_ == "/dev/stderr" || path_.starts_with("/dev/fd/");
+  stream_ = fs::is_other(status) || waves::names_descriptor(path_);
   if (stream_) return;
 
   target_ = resolve_links(path_);

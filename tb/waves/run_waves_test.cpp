@@ -115,6 +115,13 @@ TEST(RunWaves, RecordingChangesNoResult) {
   EXPECT_EQ(sim::json_of(run + " --vcd w.vcd"), sim::json_of(run));
 }
 
+TEST(RunWaves, ADescriptorIsAppendedToAndGetsNoView) {
+  const sim::Scratch scratch;
+  sim::save("log", "earlier\n");
+  EXPECT_THAT(sim::sim("run write_lat -n 1 --vcd /dev/fd/3 3>>log"), sim::Succeeds());
+  EXPECT_EQ(load("log").substr(0, 16), "earlier\n$version");
+}
+
 TEST(RunWaves, CtrlCLeavesACompleteFile) {
   const sim::Scratch scratch;
   // The converter's scratch file shows that the recording has begun.
