@@ -11,6 +11,7 @@
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
 #include "sim/cli/progress_bar.h"
+#include "sim/study/shell_line.h"
 
 namespace pvrdma::sim {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "model/core/input_error.h"
-#include "sim/report/output_file.h"
 #include "sim/study/test_flags.h"
 
 namespace pvrdma::sim {
@@ -83,7 +82,6 @@ std::optional<waves::WaveOptions> WaveFlags::options() const {
     }
     return std::nullopt;
   }
-  const OutputFile checked(options_.path);
   return options_;
 }
 

@@ -38,7 +38,7 @@ class RequestFlags {
 class WaveFlags {
  public:
   void declare(Flags& flags);
-  /// Nothing without --vcd. Throws InputError, also if the file could not be written.
+  /// Nothing without --vcd. Throws InputError.
   std::optional<waves::WaveOptions> options() const;
 
  private:

@@ -5,6 +5,7 @@
 #include "sim/cli/watched_run.h"
 #include "sim/report/terminal.h"
 #include "sim/study/explain.h"
+#include "sim/study/shell_line.h"
 
 namespace pvrdma::sim {
 namespace {

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "model/core/input_error.h"
-#include "sim/report/output_file.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -30,32 +29,15 @@ void refuse_leftovers(const CLI::App& app) {
   }
 }
 
-std::string overview_of(const std::vector<CommandEntry>& commands) {
-  std::string text =
-      "A SystemC model of the PVRDMA adapter, co-simulated with an RTL slice.\n"
-      "Usage: pvrdma-sim [COMMAND [OPTIONS]]\n\nCommands:\n";
-  for (const CommandEntry& entry : commands) {
-    text += fmt::format("  {:<11}{}\n", entry.name, entry.summary);
-  }
-  return text +
-         "\nWith no command it runs the tour. 'pvrdma-sim COMMAND --help' lists the flags.\n";
-}
-
-const CommandEntry& find_command(const std::vector<CommandEntry>& commands,
-                                 const std::string& name) {
-  std::vector<std::string> names;
-  if (name.starts_with('-')) throw unknown_name("flag", name, {"--help", "--version"});
-  for (const CommandEntry& entry : commands) {
-    if (entry.name == name) return entry;
-    names.push_back(entry.name);
-  }
-  if (name.ends_with("_lat") || name.ends_with("_bw") || name.ends_with(".toml")) {
-    throw InputError(fmt::format("unknown command '{0}'; did you mean 'run {0}'?", name));
-  }
-  throw unknown_name("command", name, names);
-}
-
 }  // namespace
+
+Flags::Flags(const std::string& command, const std::string& summary)
+    : app_(std::make_unique<CLI::App>(summary, command)) {
+  app_->allow_extras();
+  app_->get_formatter()->column_width(34);
+}
+
+Flags::~Flags() = default;
 
 void Flags::action(const std::string& names, const std::function<void()>& act,
                    const std::string& help) {
@@ -101,20 +83,23 @@ void Flags::rest(const std::string& name, std::vector<std::string>& target,
   rest_ = &target;
 }
 
-void Flags::parse(const std::vector<std::string>& arguments) {
+bool Flags::parse(const std::vector<std::string>& arguments) {
   const auto end = rest_ != nullptr ? std::ranges::find(arguments, "--") : arguments.end();
   std::vector<std::string> reversed(std::make_reverse_iterator(end), arguments.rend());
   try {
     app_->parse(reversed);
   } catch (const CLI::CallForHelp&) {
-    throw;
+    return false;
   } catch (const CLI::ParseError& error) {
     refuse_leftovers(*app_);
     throw InputError(fmt::format("{}; see '{} --help'", error.what(), app_->get_name()));
   }
   refuse_leftovers(*app_);
   if (end != arguments.end()) rest_->insert(rest_->end(), end + 1, arguments.end());
+  return true;
 }
+
+std::string Flags::help() const { return app_->help(); }
 
 void Flags::required() { app_->get_options().back()->required(); }
 
@@ -135,34 +120,6 @@ std::uint64_t Flags::parse_within(const std::string& text, Unit unit, std::uint6
                                  format_quantity(min, unit), format_quantity(max, unit)));
   }
   return value;
-}
-
-Command* parse_command_line(const std::vector<CommandEntry>& commands,
-                            std::vector<std::string> arguments) {
-  if (arguments.empty()) arguments.emplace_back("tour");
-  const std::string name = arguments.front();
-  if (name == "--help" || name == "-h" || name == "help") {
-    print_to_stdout(overview_of(commands));
-    return nullptr;
-  }
-  if (name == "--version") {
-    print_to_stdout("pvrdma-sim " PVRDMA_VERSION "\n");
-    return nullptr;
-  }
-  const CommandEntry& entry = find_command(commands, name);
-  CLI::App app(entry.summary, "pvrdma-sim " + name);
-  app.allow_extras();
-  app.get_formatter()->column_width(34);
-  Flags flags(app);
-  entry.command->declare(flags);
-
-  try {
-    flags.parse({arguments.begin() + 1, arguments.end()});
-  } catch (const CLI::CallForHelp&) {
-    print_to_stdout(app.help());
-    return nullptr;
-  }
-  return entry.command.get();
 }
 
 }  // namespace pvrdma::sim

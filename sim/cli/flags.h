@@ -23,7 +23,8 @@ class Flags {
   /// May throw InputError, to which the flag's name is added.
   using Reader = std::function<void(const std::string&)>;
 
-  explicit Flags(CLI::App& app) : app_(&app) {}
+  Flags(const std::string& command, const std::string& summary);
+  ~Flags();
 
   /// The heading in the help of the flags that follow.
   void group(std::string heading) { group_ = std::move(heading); }
@@ -55,40 +56,18 @@ class Flags {
   /// Makes the flag declared last compulsory.
   void required();
 
-  /// Throws InputError, or CLI11's call for help.
-  void parse(const std::vector<std::string>& arguments);
+  /// False if the arguments ask for help. Throws InputError.
+  bool parse(const std::vector<std::string>& arguments);
+  std::string help() const;
 
  private:
   static std::string value_name(Unit unit);
   static std::uint64_t parse_within(const std::string& text, Unit unit, std::uint64_t min,
                                     std::uint64_t max);
 
-  CLI::App* app_;
+  std::unique_ptr<CLI::App> app_;
   std::string group_ = "Options";
   std::vector<std::string>* rest_ = nullptr;
 };
-
-inline constexpr int kExitDone = 0;
-inline constexpr int kExitFailed = 1;
-inline constexpr int kExitBadInput = 2;
-
-class Command {
- public:
-  virtual ~Command() = default;
-  virtual void declare(Flags& flags) = 0;
-  /// Returns the process's exit code. An InputError becomes 2, and any other exception 1.
-  virtual int execute() = 0;
-};
-
-struct CommandEntry {
-  std::string name;
-  std::string summary;
-  std::unique_ptr<Command> command;
-};
-
-/// Fills in the flags of the command that the arguments name, and returns it; or prints the help
-/// or the version, and returns null. Throws InputError.
-Command* parse_command_line(const std::vector<CommandEntry>& commands,
-                            std::vector<std::string> arguments);
 
 }  // namespace pvrdma::sim

@@ -11,12 +11,10 @@
 #include "sim/cli/commands.h"
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
-#include "sim/fabric/fabric.h"
-#include "sim/guest/image.h"
 #include "sim/guest/launcher.h"
+#include "sim/report/captions.h"
 #include "sim/report/data_files.h"
 #include "sim/report/pcap_writer.h"
-#include "sim/report/result_tables.h"
 #include "waves/wave_writer.h"
 
 namespace pvrdma::sim {
@@ -97,7 +95,10 @@ class GuestCommand : public Command {
       options_.soft_roce.insert(std::stoul(text));
     }
     if (timeout_) options_.timeout = std::chrono::milliseconds(*timeout_ / kMillisecond);
-    options_.cache = cache_.empty() ? guest::default_guest_cache() : std::filesystem::path(cache_);
+    options_.cache = cache_.empty() ? cache_folder() : std::filesystem::path(cache_);
+    if (options_.cache.empty()) {
+      throw InputError("neither HOME nor XDG_CACHE_HOME is set: name a folder with --cache");
+    }
     options_.scripts = data_folder() / "guest";
   }
 

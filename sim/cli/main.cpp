@@ -1,18 +1,26 @@
+#include <fmt/format.h>
 #include <sysc/kernel/sc_externs.h>
 
 #include <csignal>
 #include <cstdlib>
 #include <exception>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "model/core/input_error.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/flags.h"
 #include "sim/cli/outputs.h"
-#include "sim/cli/verify_command.h"
 
 namespace pvrdma::sim {
 namespace {
+
+struct CommandEntry {
+  std::string name;
+  std::string summary;
+  std::unique_ptr<Command> command;
+};
 
 std::vector<CommandEntry> all_commands() {
   std::vector<CommandEntry> commands;
@@ -28,11 +36,52 @@ std::vector<CommandEntry> all_commands() {
   return commands;
 }
 
+std::string overview_of(const std::vector<CommandEntry>& commands) {
+  std::string text =
+      "A SystemC model of the PVRDMA adapter, co-simulated with an RTL slice.\n"
+      "Usage: pvrdma-sim [COMMAND [OPTIONS]]\n\nCommands:\n";
+  for (const CommandEntry& entry : commands) {
+    text += fmt::format("  {:<11}{}\n", entry.name, entry.summary);
+  }
+  return text +
+         "\nWith no command it runs the tour. 'pvrdma-sim COMMAND --help' lists the flags.\n";
+}
+
+const CommandEntry& find_command(const std::vector<CommandEntry>& commands,
+                                 const std::string& name) {
+  std::vector<std::string> names;
+  if (name.starts_with('-')) throw unknown_name("flag", name, {"--help", "--version"});
+  for (const CommandEntry& entry : commands) {
+    if (entry.name == name) return entry;
+    names.push_back(entry.name);
+  }
+  if (name.ends_with("_lat") || name.ends_with("_bw") || name.ends_with(".toml")) {
+    throw InputError(fmt::format("unknown command '{0}'; did you mean 'run {0}'?", name));
+  }
+  throw unknown_name("command", name, names);
+}
+
+int dispatch(std::vector<std::string> arguments) {
+  const auto answer = [](const std::string& text) {
+    print_to_stdout(text);
+    return kExitDone;
+  };
+  if (arguments.empty()) arguments.emplace_back("tour");
+  const std::string& name = arguments.front();
+  const std::vector<CommandEntry> commands = all_commands();
+  if (name == "--help" || name == "-h" || name == "help") return answer(overview_of(commands));
+  if (name == "--version") return answer("pvrdma-sim " PVRDMA_VERSION "\n");
+
+  const CommandEntry& entry = find_command(commands, name);
+  Flags flags("pvrdma-sim " + name, entry.summary);
+  entry.command->declare(flags);
+  if (!flags.parse({arguments.begin() + 1, arguments.end()})) return answer(flags.help());
+  return entry.command->execute();
+}
+
 int execute_command_line(const std::vector<std::string>& arguments) {
   try {
-    const std::vector<CommandEntry> commands = all_commands();
-    Command* command = parse_command_line(commands, arguments);
-    return command == nullptr ? kExitDone : command->execute();
+    return dispatch(arguments);
   } catch (const InputError& error) {
     complain(error.what());
     return kExitBadInput;

@@ -8,8 +8,10 @@
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
 #include "sim/cli/progress_bar.h"
+#include "sim/report/captions.h"
 #include "sim/report/result_tables.h"
 #include "sim/study/interruption.h"
+#include "sim/study/shell_line.h"
 #include "sim/study/slurm.h"
 #include "sim/study/sweep.h"
 

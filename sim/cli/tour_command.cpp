@@ -6,8 +6,11 @@
 #include "sim/cli/commands.h"
 #include "sim/cli/outputs.h"
 #include "sim/cli/watched_run.h"
+#include "sim/report/captions.h"
+#include "sim/report/data_files.h"
 #include "sim/report/result_tables.h"
 #include "sim/report/terminal.h"
+#include "sim/study/shell_line.h"
 #include "waves/wave_writer.h"
 
 namespace pvrdma::sim {
@@ -15,11 +18,7 @@ namespace {
 
 /// The user's cache, so that the tour overwrites nothing of theirs. Failing that, a new folder.
 std::filesystem::path tour_folder() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  std::filesystem::path folder;
-  if (home != nullptr) folder = std::filesystem::path(home) / ".cache" / "pvrdma-sim";
-  if (cache != nullptr && *cache != '\0') folder = std::filesystem::path(cache) / "pvrdma-sim";
+  std::filesystem::path folder = cache_folder();
   std::error_code error;
   create_directories(folder, error);
   if (!error) return folder;

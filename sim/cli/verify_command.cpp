@@ -1,39 +1,26 @@
-#include "sim/cli/verify_command.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "model/core/input_error.h"
 #include "rtl/verify/regression.h"
+#include "sim/cli/commands.h"
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
 #include "sim/report/data_files.h"
+#include "sim/study/shell_line.h"
 
 namespace pvrdma::sim {
 namespace {
 
 constexpr std::uint64_t kDefaultSeeds = 200;
 
-std::string shell_word(const std::string& text) {
-  const auto plain = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-           std::string_view("/._-").find(letter) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(text, plain)) return text;
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return word + "'";
-}
-
 /// The program by its path, since another build of it may hold other RTL.
 std::string command_to_repeat(const SliceParams& params) {
-  std::string command = shell_word(std::filesystem::read_symlink("/proc/self/exe")) + " verify";
+  std::string command = shell_line({this_program(), "verify"});
   const SliceParams usual;
   if (params.latency_cycles != usual.latency_cycles) {
     command += fmt::format(" --set slice.latency_cycles={}", params.latency_cycles);

@@ -7,9 +7,10 @@
 #include <stdexcept>
 
 #include "model/core/input_error.h"
+#include "sim/cli/commands.h"
 #include "sim/cli/progress_bar.h"
+#include "sim/report/captions.h"
 #include "sim/report/pcap_writer.h"
-#include "sim/report/result_tables.h"
 #include "sim/report/timeline.h"
 #include "sim/study/forked_run.h"
 

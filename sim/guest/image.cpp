@@ -3,14 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <fstream>
 #include <functional>
-#include <initializer_list>
 #include <iterator>
 #include <stdexcept>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "model/core/input_error.h"
@@ -34,15 +31,6 @@ std::filesystem::path image_of(const GuestOptions& options) {
 bool is_there(const std::filesystem::path& path) { return access(path.c_str(), F_OK) == 0; }
 
 }  // namespace
-
-std::filesystem::path default_guest_cache() {
-  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", ".cache"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0')
-      return std::filesystem::path(value) / below / "pvrdma-sim";
-  }
-  throw InputError("neither HOME nor XDG_CACHE_HOME is set: name a folder with --cache");
-}
 
 void require_packages(const GuestOptions& options) {
   std::vector<std::string> missing;

@@ -6,9 +6,6 @@
 
 namespace pvrdma::sim::guest {
 
-/// pvrdma-sim in the user's cache folder. Throws InputError if the environment names none.
-std::filesystem::path default_guest_cache();
-
 /// Throws InputError, which names them all, if Debian packages are missing.
 void require_packages(const GuestOptions& options);
 

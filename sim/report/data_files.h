@@ -5,9 +5,14 @@
 
 namespace pvrdma::sim {
 
-/// The folder that holds presets/, examples/, page/ and guest/. It is found from the program's own
+std::filesystem::path this_program();
+
+/// The folder that holds the presets, examples and scripts. It is found from the program's own
 /// place, so that an installation can be moved.
 std::filesystem::path data_folder();
+
+/// pvrdma-sim in the user's cache folder. Empty if the environment names none.
+std::filesystem::path cache_folder();
 
 /// Throws std::runtime_error, naming the file.
 std::string read_whole_file(const std::filesystem::path& path);

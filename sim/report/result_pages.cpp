@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "sim/report/captions.h"
 #include "sim/report/page.h"
 #include "sim/report/result_tables.h"
 

@@ -3,7 +3,6 @@
 // The tables that the terminal, CSV files and pages share.
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "sim/report/report.h"
@@ -26,18 +25,8 @@ Table pcie_table(const Result& result);
 
 /// Whether the results are the sizes of one test, rather than the flows of a scenario.
 bool is_size_series(const std::vector<Result>& results);
-/// Such as "write_lat, 64B".
-std::string title_of(const Result& result);
-/// Such as "pcie.gen=3, size=64".
-std::string title_of(const SweepReport& sweep, const SweepReport::Point& point);
-/// The preset, the slice and the seed, in one line.
-std::string conditions_of(const Report& report);
-std::string conditions_of(const SweepReport& sweep);
-/// The figure and its spread, in one line.
-std::string baseline_of(const Explanation& explanation);
 /// Nothing if that run failed.
 std::optional<double> percent_change(const Explanation& explanation,
                                      const Explanation::Change& change);
-std::string describe(const Failure& failure);
 
 }  // namespace pvrdma::sim

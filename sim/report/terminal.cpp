@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/report/captions.h"
 #include "sim/report/result_tables.h"
 
 namespace pvrdma::sim {

@@ -10,7 +10,7 @@
 
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
-#include "sim/report/result_tables.h"
+#include "sim/report/captions.h"
 #include "sim/study/forked_run.h"
 #include "sim/study/interruption.h"
 

@@ -7,7 +7,6 @@
 #include <cstdlib>
 
 #include "model/core/quantity.h"
-#include "sim/study/trace_file.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -118,6 +117,21 @@ std::pair<std::string_view, std::string_view> split_range(std::string_view text)
   const std::size_t dots = text.find("..");
   if (dots == std::string_view::npos) return {text, text};
   return {text.substr(0, dots), text.substr(dots + 2)};
+}
+
+Verb parse_verb(std::string_view text) {
+  const auto found = std::ranges::find(verb_names(), lower_case(trimmed(text)));
+  if (found == verb_names().end()) throw unknown_name("operation", text, verb_names());
+  return static_cast<Verb>(found - verb_names().begin());
+}
+
+std::uint32_t parse_node(std::string_view text, std::uint32_t nodes) {
+  const std::uint64_t node = parse_quantity(text, Unit::count);
+  if (node >= nodes) {
+    throw InputError(fmt::format("there is no node {}; with nodes = {} they are 0 to {}", node,
+                                 nodes, nodes - 1));
+  }
+  return static_cast<std::uint32_t>(node);
 }
 
 Transport parse_transport(std::string_view text) {

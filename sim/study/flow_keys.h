@@ -2,6 +2,7 @@
 
 // The keys of a scenario's [[flow]] and [[trace]] tables.
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,6 +21,10 @@ Flow read_flow(const Entry& table);
 
 /// The ends of "A..B". Without the dots, the text is both.
 std::pair<std::string_view, std::string_view> split_range(std::string_view text);
+
+// These take any letter case, and throw InputError.
+Verb parse_verb(std::string_view text);
+std::uint32_t parse_node(std::string_view text, std::uint32_t nodes);
 Transport parse_transport(std::string_view text);
 
 }  // namespace pvrdma::sim

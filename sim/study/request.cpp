@@ -3,28 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
 #include "sim/report/data_files.h"
 #include "sim/study/scenario_file.h"
+#include "sim/study/shell_line.h"
 #include "sim/study/test_flags.h"
 
 namespace pvrdma::sim {
 namespace {
-
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-+=.,/:%@").find(letter) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return quoted + "'";
-}
 
 std::string find_scenario(const std::string& workload) {
   std::error_code ignored;
@@ -147,12 +136,6 @@ Setting parse_setting(std::string_view text) {
   }
   return {std::string(trimmed(text.substr(0, equals))),
           std::string(trimmed(text.substr(equals + 1)))};
-}
-
-std::string shell_line(const std::vector<std::string>& words) {
-  std::vector<std::string> quoted(words.size());
-  std::ranges::transform(words, quoted.begin(), shell_word);
-  return fmt::format("{}", fmt::join(quoted, " "));
 }
 
 }  // namespace pvrdma::sim

@@ -41,7 +41,5 @@ Job prepare(const Request& request);
 
 /// Splits KEY=VALUE. Throws InputError.
 Setting parse_setting(std::string_view text);
-/// Words that a POSIX shell reads back as they are.
-std::string shell_line(const std::vector<std::string>& words);
 
 }  // namespace pvrdma::sim

@@ -11,8 +11,10 @@
 
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
+#include "sim/report/data_files.h"
 #include "sim/report/output_file.h"
 #include "sim/study/interruption.h"
+#include "sim/study/shell_line.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -73,7 +75,7 @@ void run_on_slurm(const Sweep& sweep, const std::vector<std::size_t>& points,
                   std::vector<std::string> arguments, const std::filesystem::path& folder,
                   const std::function<void(std::size_t)>& progress) {
   std::filesystem::create_directories(folder);
-  arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe"));
+  arguments.insert(arguments.begin(), this_program());
   OutputFile script(absolute(folder) / "job.sh");
   script.write(job_script(arguments, folder));
 

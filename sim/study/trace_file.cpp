@@ -12,6 +12,7 @@
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
 #include "sim/study/csv_line.h"
+#include "sim/study/flow_keys.h"
 #include "sim/study/line_reader.h"
 
 namespace pvrdma::sim {
@@ -203,21 +204,6 @@ class TraceRows {
 };
 
 }  // namespace
-
-Verb parse_verb(std::string_view text) {
-  const auto found = std::ranges::find(verb_names(), lower_case(trimmed(text)));
-  if (found == verb_names().end()) throw unknown_name("operation", text, verb_names());
-  return static_cast<Verb>(found - verb_names().begin());
-}
-
-std::uint32_t parse_node(std::string_view text, std::uint32_t nodes) {
-  const std::uint64_t node = parse_quantity(text, Unit::count);
-  if (node >= nodes) {
-    throw InputError(fmt::format("there is no node {}; with nodes = {} they are 0 to {}", node,
-                                 nodes, nodes - 1));
-  }
-  return static_cast<std::uint32_t>(node);
-}
 
 Trace read_trace(const std::string& path, const Flow& pattern, std::uint32_t nodes) {
   Trace trace;

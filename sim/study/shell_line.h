@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace pvrdma::sim {
+
+/// Words that a POSIX shell reads back as they are.
+std::string shell_line(const std::vector<std::string>& words);
+
+}  // namespace pvrdma::sim
