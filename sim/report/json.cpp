@@ -160,6 +160,13 @@ concept Named = requires(T values) { values.begin()->second; };
 template <typename T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
 
+/// An ordered object copies its members, with all that they hold, each time it grows.
+Json object_with_room(std::size_t members) {
+  Json object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(members);
+  return object;
+}
+
 template <typename T>
 Json encode(const T& value) {
   if constexpr (Scalar<T>) {
@@ -171,16 +178,20 @@ Json encode(const T& value) {
   } else if constexpr (Optional<T>) {
     return value ? encode(*value) : Json();
   } else if constexpr (Named<T>) {
-    Json object = Json::object();
-    for (const auto& [name, item] : value) object[name] = encode(item);
+    Json object = object_with_room(value.size());
+    for (const auto& [name, item] : value) {
+      object.get_ref<Json::object_t&>().emplace_back(name, encode(item));
+    }
     return object;
   } else if constexpr (std::ranges::range<T>) {
     Json array = Json::array();
     for (const auto& item : value) array.push_back(encode(item));
     return array;
   } else {
-    Json object;
-    // The list of members serves reading too, so it is not const; this visitor changes nothing.
+    // The list of members serves reading too, so it is not const; these visitors change nothing.
+    std::size_t members = 0;
+    fields(const_cast<T&>(value), [&members](const char*, const auto&) { ++members; });
+    Json object = object_with_room(members);
     fields(const_cast<T&>(value),
            [&object](const char* name, const auto& member) { object[name] = encode(member); });
     return object;
@@ -216,9 +227,11 @@ std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string document(const Json& body) {
-  Json json{{"schema", kJsonSchema}, {"version", PVRDMA_VERSION}};
-  json.update(body);
+std::string document(Json body) {
+  Json json = object_with_room(2 + body.size());
+  json["schema"] = kJsonSchema;
+  json["version"] = PVRDMA_VERSION;
+  for (const auto& item : body.items()) json[item.key()] = std::move(item.value());
   return dump(json, 1) + "\n";
 }
 
