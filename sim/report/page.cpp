@@ -46,6 +46,10 @@ std::string line_series_json(const LineChart::Series& series) {
       }));
 }
 
+std::string tick_json(const LineChart::Tick& tick) {
+  return fmt::format("[{},{}]", json_number(tick.x), json_string(tick.label));
+}
+
 std::string bar_series_json(const BarChart::Series& series) {
   return fmt::format(R"({{"name":{},"colour":{},"pieces":{}}})", json_string(series.name),
                      series.colour, json_array(series.pieces, [](const BarChart::Piece& piece) {
@@ -92,12 +96,11 @@ void Page::chart(const LineChart& chart) {
   std::vector<LineChart::Series> drawn = chart.series;
   std::erase_if(drawn, [](const LineChart::Series& series) { return series.points.empty(); });
   if (drawn.empty()) return;
-  figure(chart.title,
-         fmt::format(R"({{"kind":"line","x":{{"title":{},"scale":"{}","names":{}}},)"
-                     R"("y":{{"title":{},"scale":"{}"}},"series":{}}})",
-                     json_string(chart.x_title), scale_name(chart.x_scale),
-                     json_array(chart.x_names, json_string), json_string(chart.y_title),
-                     scale_name(chart.y_scale), json_array(drawn, line_series_json)));
+  figure(chart.title, fmt::format(R"({{"kind":"line","x":{{"title":{},"scale":"{}","ticks":{}}},)"
+                                  R"("y":{{"title":{},"scale":"{}"}},"series":{}}})",
+                                  json_string(chart.x_title), scale_name(chart.x_scale),
+                                  json_array(chart.x_ticks, tick_json), json_string(chart.y_title),
+                                  scale_name(chart.y_scale), json_array(drawn, line_series_json)));
 }
 
 void Page::chart(const BarChart& chart) {

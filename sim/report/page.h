@@ -19,13 +19,17 @@ struct LineChart {
     Style style = Style::line_and_markers;
     int colour = -1;  ///< Series with the same number look alike; by default each has its own.
   };
+  struct Tick {
+    double x = 0;
+    std::string label;
+  };
 
   std::string title;
   std::string x_title;
   std::string y_title;
   Scale x_scale = Scale::linear;
   Scale y_scale = Scale::linear;
-  std::vector<std::string> x_names;  ///< If there are any, x is an index into them.
+  std::vector<Tick> x_ticks;  ///< If there are any, they replace the usual ones. In order of x.
   std::vector<Series> series;
 };
 

@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "model/core/input_error.h"
+#include "model/core/quantity.h"
 #include "sim/report/captions.h"
 #include "sim/report/page.h"
 #include "sim/report/result_tables.h"
@@ -100,7 +102,9 @@ void add_curves(Page& page, const std::vector<Plotted>& all, const LineChart& ax
   for (const Plotted& plotted : all) {
     const Result& result = *plotted.result;
     const auto add = [&plotted](LineChart& chart, double y) {
-      series_named(chart.series, plotted.curve).points.emplace_back(plotted.x, y);
+      auto& points = series_named(chart.series, plotted.curve).points;
+      const std::pair point(plotted.x, y);
+      points.insert(std::ranges::upper_bound(points, point), point);
     };
     if (result.latency_ns) {
       add(mean, result.latency_ns->mean / 1000);
@@ -217,6 +221,44 @@ std::pair<std::size_t, std::vector<std::string>> longest_axis(const SweepReport&
   return longest;
 }
 
+/// Each value as a number, if they are all quantities of one unit or all fractions.
+std::vector<double> numbers_of(const std::vector<std::string>& values) {
+  const auto each = [&values](const auto& parse) {
+    std::vector<double> numbers;
+    try {
+      for (const std::string& value : values) numbers.push_back(static_cast<double>(parse(value)));
+    } catch (const InputError&) {
+      numbers.clear();
+    }
+    return numbers;
+  };
+  for (const Unit unit : {Unit::size, Unit::time, Unit::bit_rate, Unit::frequency}) {
+    std::vector<double> numbers =
+        each([unit](const std::string& value) { return parse_quantity(value, unit); });
+    if (!numbers.empty()) return numbers;
+  }
+  return each(parse_fraction);
+}
+
+/// Numbers are placed to scale. Names are evenly spaced, and so is a wide range that starts at
+/// zero, which neither scale can show.
+LineChart sweep_axis(const std::string& key, const std::vector<std::string>& values) {
+  LineChart axis{.x_title = key};
+  const std::vector<double> numbers = key == "seed" ? std::vector<double>() : numbers_of(values);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    axis.x_ticks.push_back({numbers.empty() ? static_cast<double>(i) : numbers[i], values[i]});
+  }
+  std::ranges::stable_sort(axis.x_ticks, {}, &LineChart::Tick::x);
+  std::set<double> positive(numbers.begin(), numbers.end());
+  const bool has_zero = positive.erase(0) != 0;
+  if (!spans_widely(positive)) return axis;
+  axis.x_title += has_zero ? " (not to scale)" : " (logarithmic)";
+  if (!has_zero) axis.x_scale = LineChart::Scale::log;
+  for (std::size_t i = 0; has_zero && i < values.size(); ++i)
+    axis.x_ticks[i].x = static_cast<double>(i);
+  return axis;
+}
+
 std::string curve_name(const SweepReport& sweep, const SweepReport::Point& point, std::size_t x_key,
                        const Result& result) {
   std::string name = result.flow;
@@ -255,7 +297,8 @@ std::string to_html(const SweepReport& sweep) {
   page.paragraph(conditions_of(sweep));
   for (const std::string& warning : sweep.warnings) page.warning(warning);
 
-  const auto [x_key, x_names] = longest_axis(sweep);
+  const auto [x_key, x_values] = longest_axis(sweep);
+  const LineChart axis = sweep_axis(sweep.keys[x_key], x_values);
   const bool sizes = std::ranges::any_of(sweep.points, [](const SweepReport::Point& point) {
     return is_size_series(point.report.outcome.results);
   });
@@ -264,16 +307,16 @@ std::string to_html(const SweepReport& sweep) {
     const Outcome& outcome = point.report.outcome;
     const std::string title = title_of(sweep, point);
     if (outcome.failure) page.warning(title + " failed: " + describe(*outcome.failure));
-    const auto place = std::ranges::find(x_names, point.values[x_key]) - x_names.begin();
+    const double x =
+        std::ranges::find(axis.x_ticks, point.values[x_key], &LineChart::Tick::label)->x;
     for (const Result& result : outcome.results) {
       const bool alone = outcome.results.size() == 1 && !(result.load && result.load->saturated);
       all.push_back({&result, alone ? title : title + ": " + title_of(result),
                      sizes ? title : curve_name(sweep, point, x_key, result),
-                     sizes ? static_cast<double>(result.bytes) : static_cast<double>(place)});
+                     sizes ? static_cast<double>(result.bytes) : x});
     }
   }
-  add_curves(page, all,
-             sizes ? size_axis() : LineChart{.x_title = sweep.keys[x_key], .x_names = x_names});
+  add_curves(page, all, sizes ? size_axis() : axis);
   add_results(page, all, summary_table(sweep));
   add_parameters(page, sweep.points.front().report.outcome, "Parameters of the first point");
   return page.html();

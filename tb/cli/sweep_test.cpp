@@ -34,6 +34,28 @@ TEST(Sweep, GivesTheProductWithTheFiguresOfSingleRuns) {
   EXPECT_EQ(std::ranges::count(csv, '\n'), 5);
 }
 
+TEST(Sweep, DrawsNumbersInOrderAndToScale) {
+  const Scratch scratch;
+  const auto chart_of = [](const std::string& varied) {
+    EXPECT_THAT(sim("sweep read_lat -n 5 --out d --vary " + varied), Succeeds());
+    const std::string page = load("d/report.html");
+    const std::size_t start = page.find(R"({"kind":"line")");
+    return Json::parse(page.substr(start, page.find("</script>", start) - start));
+  };
+  const Json delays = chart_of("link.delay=9us,1000ns,2us");
+  EXPECT_EQ(delays["x"]["scale"], "linear");
+  EXPECT_EQ(delays["x"]["ticks"], Json::parse(R"([[1e6,"1000ns"],[2e6,"2us"],[9e6,"9us"]])"));
+  std::vector<double> places;
+  for (const Json& point : delays["series"][0]["points"]) places.push_back(point[0]);
+  EXPECT_THAT(places, ::testing::ElementsAre(1e6, 2e6, 9e6));
+
+  EXPECT_EQ(chart_of("size=64,4KiB")["x"]["scale"], "log");
+  EXPECT_EQ(chart_of("link.delay=1us,0,1ns")["x"],
+            Json::parse(R"x({"title":"link.delay (not to scale)",
+      "scale":"linear", "ticks":[[0,"0"],[1,"1ns"],[2,"1us"]]})x"));
+  EXPECT_EQ(chart_of("slice=tlm,rtl")["x"]["ticks"], Json::parse(R"([[0,"tlm"],[1,"rtl"]])"));
+}
+
 TEST(Sweep, GivesTheSameRowsInSeriesInParallelAndAfterAKill) {
   const Scratch scratch;
   ASSERT_THAT(sim(kLossySweep + "-j 1 --out one"), Succeeds());

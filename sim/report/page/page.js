@@ -7,6 +7,7 @@ const COLOURS = [
   "#843c39", "#637939", "#aec7e8",
 ];
 const MOST_IN_LEGEND = 24;
+const MOST_TICKS = 20;
 
 const colourOf = (index) => COLOURS[index % COLOURS.length];
 const rounded = (value) => Number(value.toPrecision(6));
@@ -16,12 +17,27 @@ function binary(value) {
   return rounded(value / 1024 ** power) + ["", "Ki", "Mi", "Gi"][power];
 }
 
+// Labels only the given values, and of those that crowd each other only the last.
+function useTicks(axis, labels, isLog) {
+  const [place, valueAt] = isLog ? [Math.log, Math.exp] : [Number, Number];
+  const values = [...labels.keys()];
+  const [low, high] = [place(values[0]), place(values.at(-1))];
+  const gap = (high - low || 1) / MOST_TICKS;
+  const shown = [];
+  for (const value of values.reverse()) {
+    if (!shown.length || place(shown[0]) - place(value) >= gap) shown.unshift(value);
+  }
+  if (isLog) axis.type = "logarithmic";
+  Object.assign(axis, { min: valueAt(low - gap), max: valueAt(high + gap) });
+  axis.afterBuildTicks = (scale) => { scale.ticks = shown.map((value) => ({ value })); };
+  const tight = shown.some((value, i) => i > 0 && place(value) - place(shown[i - 1]) < 3 * gap);
+  axis.ticks = { autoSkip: false, minRotation: tight ? 45 : 0, callback: (x) => labels.get(x) };
+}
+
 function axisOf(spec, values) {
   const axis = { type: "linear", title: { display: true, text: spec.title }, ticks: {} };
-  if (spec.names?.length) {
-    Object.assign(axis, { min: -0.25, max: spec.names.length - 0.75 });
-    axis.afterBuildTicks = (scale) => { scale.ticks = spec.names.map((_, value) => ({ value })); };
-    axis.ticks.callback = (value) => spec.names[value];
+  if (spec.ticks?.length) {
+    useTicks(axis, new Map(spec.ticks), spec.scale === "log");
   } else if (spec.scale === "log2") {
     const low = Math.floor(Math.log2(Math.min(...values.filter((value) => value > 0))));
     const high = Math.ceil(Math.log2(Math.max(...values)));
@@ -54,8 +70,9 @@ function lineChart(spec) {
       backgroundColor: colour,
     };
   });
+  const labels = new Map(spec.x.ticks);
   const label = ({ dataset, raw }) =>
-    `${dataset.label}: ${rounded(raw.y)} at ${spec.x.names[raw.x] ?? rounded(raw.x)}`;
+    `${dataset.label}: ${rounded(raw.y)} at ${labels.get(raw.x) ?? rounded(raw.x)}`;
   const plugins = {
     legend: { display: datasets.length <= MOST_IN_LEGEND },
     tooltip: { callbacks: { label } },
