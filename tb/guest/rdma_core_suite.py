@@ -6,6 +6,7 @@
 import gzip
 import os
 import pathlib
+import random
 import shutil
 import sys
 import tempfile
@@ -37,6 +38,8 @@ def main() -> None:
 
     names = only or sorted(path.stem for path in folder.glob("test_*.py"))
     suite = unittest.defaultTestLoader.loadTestsFromNames([f"tests.{name}" for name in names])
+    # Some tests draw their attributes at random, and are skipped if the provider lacks one.
+    random.seed(1)
     result = unittest.TextTestRunner(verbosity=2).run(suite)
     failed = sorted({test.id() for test, _ in result.failures + result.errors})
     for name in failed:
