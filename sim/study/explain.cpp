@@ -169,6 +169,8 @@ Explanation explain(const Job& job, const Question& question, const ChildLimits&
                           .seeds = kSeedsCompared};
   Outcome& baseline = explanation.baseline.outcome;
   if (baseline.failure) {
+    // Some input is refused only when the modules are built.
+    if (baseline.failure->kind == "bad_input") throw InputError(baseline.failure->message);
     throw std::runtime_error("the unchanged run failed: " + describe(*baseline.failure));
   }
   explanation.result = find_result(baseline, question.flow);
