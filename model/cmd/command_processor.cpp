@@ -53,7 +53,7 @@ CommandProcessor::CommandProcessor(const sc_core::sc_module_name& name, Device d
       dma_(dma),
       directories_(directories),
       interrupts_(interrupts),
-      commands_(device_.scope.counter("cmd.commands")),
+      commands_(device_.scope, "cmd.commands"),
       command_signal_(device_.scope.signal("cmd.command", 5, kCommandLabels)) {}
 
 void CommandProcessor::begin(std::string_view name, Done done) {

@@ -60,7 +60,7 @@ class CommandProcessor : public sc_core::sc_module, public ControlPlane {
   Done done_;
   Step step_;
   Alarm alarm_{[this] { std::exchange(step_, {})(); }};
-  Counter& commands_;
+  Count commands_;
   Signal command_signal_;
 };
 

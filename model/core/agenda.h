@@ -1,103 +1,77 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "model/core/time.h"
+#include "model/core/agenda_heap.h"
+#include "model/core/agenda_key.h"
+#include "model/core/agenda_wheel.h"
 
 namespace pvrdma {
 
 /// Numbered items in order of time, and at one time in order of number.
 ///
-/// Two hosts have about a dozen items, for which a sorted array is much quicker than a heap. So the
-/// earliest are kept in one, and a heap takes the rest.
+/// Those before a boundary are in a sorted array, those of the next few microseconds on a wheel,
+/// and the rest in a heap. A few hosts have no boundary: for their dozen items the array is
+/// quickest.
 class Agenda {
  public:
   /// Makes room for one more item, and returns its number.
-  std::uint32_t add_item() {
-    positions_.push_back(kInArray);
-    return static_cast<std::uint32_t>(positions_.size() - 1);
-  }
+  std::uint32_t add_item();
 
-  Time next_due() const {
-    if (soon_count_ > 0) return due_of(soon_[soon_count_ - 1]);
-    return heap_.empty() ? kNever : due_of(heap_.front());
+  Time next_due() {
+    if (soon_.empty() && wheel_.size() != 0) advance();
+    return soon_.empty() ? heap_.next_due() : soon_.back().due();
   }
-
+  /// Only straight after next_due() has named a time.
   std::uint32_t pop() {
-    if (soon_count_ > 0) return item_of(soon_[--soon_count_]);
-    const std::uint32_t item = item_of(heap_.front());
-    erase(item);
+    if (soon_.empty()) advance();
+    const std::uint32_t item = soon_.back().item();
+    soon_.pop_back();
     return item;
   }
 
   /// The item must not be there.
   void insert(std::uint32_t item, Time due) {
-    const Key key = Key{due} << 64 | item;
-    if (!heap_.empty() && key > heap_.front()) {
-      push_heap(key);
-      return;
-    }
-    std::size_t at = soon_count_++;
-    for (; at > 0 && soon_[at - 1] < key; --at) soon_[at] = soon_[at - 1];
-    soon_[at] = key;
-    if (soon_count_ == soon_.size()) {
-      push_heap(soon_.front());
-      close_gap(0);
-    }
+    const AgendaKey key(due, item);
+    if (due >= boundary_) return defer(key);
+    soon_.push_back(key);
+    auto at = soon_.end() - 1;
+    for (; at != soon_.begin() && at[-1] < key; --at) *at = at[-1];
+    *at = key;
+  }
+  /// The item must be there, for that time.
+  void erase(std::uint32_t item, Time due) {
+    if (due >= boundary_) return heap_.holds(item) ? heap_.erase(item) : wheel_.erase(item);
+    auto at = soon_.end() - 1;
+    while (at->item() != item) --at;
+    for (; at + 1 != soon_.end(); ++at) *at = at[1];
+    soon_.pop_back();
   }
 
-  /// The item must be there.
-  void erase(std::uint32_t item) {
-    std::size_t hole = positions_[item];
-    if (hole == kInArray) {
-      hole = soon_count_ - 1;
-      while (item_of(soon_[hole]) != item) --hole;
-      close_gap(hole);
-      return;
-    }
-    positions_[item] = kInArray;
-    const Key last = heap_.back();
-    heap_.pop_back();
-    if (hole == heap_.size()) return;
-    for (std::size_t child = 2 * hole + 1; child < heap_.size(); child = 2 * hole + 1) {
-      child += child + 1 < heap_.size() && heap_[child + 1] < heap_[child] ? 1 : 0;
-      place(hole, heap_[child]);
-      hole = child;
-    }
-    sift_up(hole, last);
+  /// How many items are on the wheel.
+  std::size_t crowd() const { return wheel_.size(); }
+  /// The first two items. The crowd must be at least two.
+  std::array<std::uint32_t, 2> upcoming() {
+    while (soon_.size() < 2) advance();
+    return {soon_.end()[-1].item(), soon_.end()[-2].item()};
   }
 
  private:
-  __extension__ using Key = unsigned __int128;
-  static constexpr std::uint32_t kInArray = ~0U;
+  void defer(AgendaKey key) {
+    return key.due() - boundary_ < AgendaWheel::kTurn ? wheel_.insert(key) : heap_.insert(key);
+  }
+  /// Moves the boundary past the first tick that has items.
+  void advance();
 
-  static Time due_of(Key key) { return static_cast<Time>(key >> 64); }
-  static std::uint32_t item_of(Key key) { return static_cast<std::uint32_t>(key); }
-
-  void close_gap(std::size_t at) {
-    for (--soon_count_; at < soon_count_; ++at) soon_[at] = soon_[at + 1];
-  }
-  void place(std::size_t at, Key key) {
-    heap_[at] = key;
-    positions_[item_of(key)] = static_cast<std::uint32_t>(at);
-  }
-  void sift_up(std::size_t hole, Key key) {
-    for (; hole > 0 && key < heap_[(hole - 1) / 2]; hole = (hole - 1) / 2)
-      place(hole, heap_[(hole - 1) / 2]);
-    place(hole, key);
-  }
-  void push_heap(Key key) {
-    heap_.emplace_back();
-    sift_up(heap_.size() - 1, key);
-  }
-
-  std::array<Key, 24> soon_{};  ///< The latest first, and all earlier than any in the heap.
-  std::size_t soon_count_ = 0;
-  std::vector<Key> heap_;
-  std::vector<std::uint32_t> positions_;
+  std::vector<AgendaKey> soon_;  ///< The latest first.
+  Time boundary_ = kNever;
+  std::uint32_t items_ = 0;
+  AgendaHeap heap_;
+  AgendaWheel wheel_;
 };
 
 }  // namespace pvrdma

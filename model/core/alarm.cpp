@@ -36,35 +36,45 @@ class AlarmProcess {
   }
 
   void bring_forward(Alarm& alarm, Time at) {
-    if (alarm.due_ != kNever) agenda_.erase(alarm.number_);
+    if (alarm.due_ != kNever) agenda_.erase(alarm.number_, alarm.due_);
     alarm.due_ = std::max(at, now());
     agenda_.insert(alarm.number_, alarm.due_);
     if (!ringing_) tell_kernel();
   }
 
   void cancel(Alarm& alarm) {
-    agenda_.erase(alarm.number_);
-    if (std::exchange(alarm.due_, kNever) >= next_due() || ringing_) return;
+    agenda_.erase(alarm.number_, alarm.due_);
+    const Time due = std::exchange(alarm.due_, kNever);
+    if (ringing_ || due >= next_due()) return;
     event_.cancel();
     tell_kernel();
   }
 
   std::uint64_t rings() const { return rings_; }
-  Time next_due() const { return agenda_.next_due(); }
+  Time next_due() { return agenda_.next_due(); }
 
  private:
+  static constexpr std::size_t kCrowdThatFitsInCache = 200;
+
   void ring() {
     detail::alarm_time = now();
     ringing_ = true;
     for (Time due = next_due(); due <= detail::alarm_time || due < horizon; due = next_due()) {
       detail::alarm_time = std::max(detail::alarm_time, due);
       Alarm& alarm = *alarms_[agenda_.pop()];
+      if (agenda_.crowd() > kCrowdThatFitsInCache) prefetch_ahead();
       alarm.due_ = kNever;
       ++rings_;
       alarm.action_();
     }
     ringing_ = false;
     tell_kernel();
+  }
+
+  void prefetch_ahead() {
+    const auto [next, after_next] = agenda_.upcoming();
+    Extent::of(*alarms_[after_next]).prefetch();
+    for (const Extent& extent : alarms_[next]->footprint_) extent.prefetch();
   }
 
   void tell_kernel() {

@@ -6,6 +6,7 @@
 #include <systemc>
 #include <type_traits>
 
+#include "model/core/prefetch.h"
 #include "model/core/time.h"
 
 namespace pvrdma {
@@ -57,6 +58,8 @@ class Alarm {
   void ring_by(Time at) {
     if (at < due_) bring_forward(at);
   }
+  /// Says what the next ring will work on.
+  void expect(const Footprint& footprint) { footprint_ = footprint; }
   void cancel() {
     if (due_ != kNever) withdraw();
   }
@@ -80,6 +83,7 @@ class Alarm {
 
   std::function<void()> action_;
   Time due_ = kNever;
+  Footprint footprint_;
   std::uint32_t number_ = 0;
 };
 

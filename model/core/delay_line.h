@@ -14,9 +14,9 @@ class DelayLine {
  public:
   explicit DelayLine(std::function<void(T&)> deliver) : deliver_(std::move(deliver)) {}
 
-  void push(Time at, T item) {
-    if (items_.empty()) alarm_.ring_by(at);
-    items_.push({at, std::move(item)});
+  void push(Time at, T item, const Footprint& footprint = {}) {
+    items_.push({at, std::move(item), footprint});
+    if (items_.size() == 1) await_first();
   }
   bool empty() const { return items_.empty(); }
   std::size_t size() const { return items_.size(); }
@@ -29,6 +29,7 @@ class DelayLine {
   struct Entry {
     Time at = 0;
     T item{};
+    Footprint footprint;
   };
 
   void deliver_due() {
@@ -37,7 +38,12 @@ class DelayLine {
       Entry entry = items_.pop();
       deliver_(entry.item);
     }
-    if (!items_.empty()) alarm_.ring_by(items_.front().at);
+    if (!items_.empty()) await_first();
+  }
+
+  void await_first() {
+    alarm_.expect(items_.front().footprint);
+    alarm_.ring_by(items_.front().at);
   }
 
   std::function<void(T&)> deliver_;

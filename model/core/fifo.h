@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
 #include <utility>
-#include <vector>
 
 namespace pvrdma {
 
@@ -11,6 +13,16 @@ namespace pvrdma {
 template <typename T>
 class Fifo {
  public:
+  Fifo() = default;
+  Fifo(Fifo&& other) noexcept { *this = std::move(other); }
+  Fifo& operator=(Fifo&& other) noexcept {
+    slots_ = std::move(other.slots_);
+    mask_ = std::exchange(other.mask_, ~0U);
+    head_ = std::exchange(other.head_, 0);
+    size_ = std::exchange(other.size_, 0);
+    return *this;
+  }
+
   bool empty() const { return size_ == 0; }
   std::size_t size() const { return size_; }
 
@@ -22,7 +34,8 @@ class Fifo {
 
   /// Appends a slot as its last user left it, so that the buffers it owns are used again.
   T& recycle_back() {
-    if (slots_.empty() || size_ > mask_) grow();
+    if (size_ == mask_ + 1) [[unlikely]]
+      grow();
     ++size_;
     return back();
   }
@@ -41,18 +54,23 @@ class Fifo {
   void clear() { *this = Fifo(); }
 
  private:
+  using Slots = T[];  // NOLINT(*-avoid-c-arrays)
+
   void grow() {
-    std::vector<T> larger(std::max<std::size_t>(1, 2 * slots_.size()));
+    const std::uint32_t capacity = std::max(1U, 2 * size_);
+    if (capacity <= size_) throw std::length_error("a queue has outgrown 2^31 items");
+    auto larger = std::make_unique<Slots>(capacity);
     for (std::size_t i = 0; i < size_; ++i) larger[i] = std::move((*this)[i]);
     slots_ = std::move(larger);
-    mask_ = slots_.size() - 1;
+    mask_ = capacity - 1;
     head_ = 0;
   }
 
-  std::vector<T> slots_;
-  std::size_t mask_ = 0;
-  std::size_t head_ = 0;
-  std::size_t size_ = 0;
+  // Half the size of a vector and three size_t, in objects that are meant to fit a few cache lines.
+  std::unique_ptr<Slots> slots_;
+  std::uint32_t mask_ = ~0U;
+  std::uint32_t head_ = 0;
+  std::uint32_t size_ = 0;
 };
 
 }  // namespace pvrdma

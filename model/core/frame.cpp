@@ -2,22 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
+#include <new>
+#include <typeinfo>
+#include <vector>
 
 namespace pvrdma {
 
-tlm::tlm_extension_base* FrameTag::clone() const {
-  auto* copy = new FrameTag;
-  copy->copy_from(*this);
-  return copy;
-}
-
-void FrameTag::copy_from(const tlm::tlm_extension_base& other) {
-  const auto& tag = static_cast<const FrameTag&>(other);
-  operation = tag.operation;
-  wait = tag.wait;
-}
-
-/// Keeps small frames apart, so that a queue of ACKs does not hold an MTU for each.
+/// Keeps frames by size, so that a queue of ACKs does not hold an MTU for each.
 class FramePool : public tlm::tlm_mm_interface {
  public:
   static FramePool& get() {
@@ -27,17 +20,13 @@ class FramePool : public tlm::tlm_mm_interface {
   }
 
   Frame* take(std::size_t size) {
-    std::vector<Frame*>& spare = spare_for(size);
-    if (spare.empty()) {
-      spare.push_back(new Frame);
-      spare.back()->set_mm(this);
-    }
+    const std::size_t size_class =
+        std::bit_width((std::max(size, kHeadroom + 1) - kHeadroom - 1) | (kCacheLine - 1));
+    std::vector<Frame*>& spare = spare_[size_class];
+    if (spare.empty()) spare.push_back(make(size_class));
     Frame* frame = spare.back();
     spare.pop_back();
-    std::vector<std::uint8_t>& storage = frame->storage_;
-    if (storage.size() < size + kCacheLine) storage.resize(std::max(size, kSmall) + kCacheLine);
-    const std::uintptr_t payload = reinterpret_cast<std::uintptr_t>(storage.data()) + kUsualHeaders;
-    frame->set_data_ptr(storage.data() + (kCacheLine - payload % kCacheLine) % kCacheLine);
+    frame->set_data_ptr(reinterpret_cast<std::uint8_t*>(frame + 1) + kPadding);
     frame->set_data_length(static_cast<unsigned>(size));
     frame->set_streaming_width(static_cast<unsigned>(size));
     frame->set_address(0);
@@ -51,23 +40,29 @@ class FramePool : public tlm::tlm_mm_interface {
   void free(tlm::tlm_generic_payload* payload) override {
     auto* frame = static_cast<Frame*>(payload);
     frame->reset();  // Frees any extension that a target attached for one transaction.
-    spare_for(frame->storage_.size() - kCacheLine).push_back(frame);
+    spare_[frame->size_class_].push_back(frame);
   }
 
  private:
-  static constexpr std::size_t kSmall = 256;
-  // Copies and CRCs are quicker if the payload behind Ethernet, IPv4, UDP and BTH starts a line.
-  static constexpr std::size_t kUsualHeaders = 54;
-  static constexpr std::size_t kCacheLine = 64;
+  /// A frame of size class N holds this much and 2^N bytes, so an MTU fits with its headers.
+  static constexpr std::size_t kHeadroom = 118;
+  /// Copies and CRCs are quicker if the payload behind Ethernet, IPv4, UDP and BTH starts a line.
+  static constexpr std::size_t kPadding = kCacheLine - 54;
 
-  std::vector<Frame*>& spare_for(std::size_t size) { return spare_[size > kSmall ? 1 : 0]; }
+  Frame* make(std::size_t size_class) {
+    const std::size_t size = sizeof(Frame) + kPadding + kHeadroom + (std::size_t{1} << size_class);
+    void* memory = ::operator new(size, std::align_val_t{alignof(Frame)});
+    Frame* frame = all_.emplace_back(new (std::memset(memory, 0, size)) Frame(size_class));
+    frame->set_mm(this);
+    return frame;
+  }
 
-  std::array<std::vector<Frame*>, 2> spare_;
+  std::array<std::vector<Frame*>, 33> spare_;
+  std::vector<Frame*> all_;
 };
 
-Frame::Frame() : tag_(new FrameTag) {
-  tag_->frame = this;
-  set_extension(tag_);
+Frame::Frame(std::size_t size_class) : size_class_(size_class) {
+  set_extension<FrameTag>(&tag_);
   set_write();
 }
 
@@ -80,10 +75,9 @@ FrameRef Frame::copy_of(std::span<const std::uint8_t> bytes) {
 }
 
 FrameRef Frame::adopt(tlm::tlm_generic_payload& payload) {
-  const auto* tag = payload.get_extension<FrameTag>();
-  if (tag != nullptr && tag->frame == &payload) return FrameRef(tag->frame);
+  if (typeid(payload) == typeid(Frame)) return FrameRef(static_cast<Frame*>(&payload));
   FrameRef frame = copy_of({payload.get_data_ptr(), payload.get_data_length()});
-  if (tag != nullptr) frame->tag().copy_from(*tag);
+  if (const auto* tag = payload.get_extension<FrameTag>()) frame->tag().copy_from(*tag);
   return frame;
 }
 

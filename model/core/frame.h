@@ -5,9 +5,9 @@
 #include <span>
 #include <tlm>
 #include <utility>
-#include <vector>
 
 #include "model/core/operation.h"
+#include "model/core/prefetch.h"
 #include "model/core/time.h"
 
 namespace pvrdma {
@@ -18,10 +18,11 @@ class Frame;
 struct FrameTag : tlm::tlm_extension<FrameTag> {
   OperationId operation;  ///< Set on the last packet of a message.
   Time wait = 0;          ///< Queueing on the way, added to by each hop.
-  Frame* frame = nullptr;
 
-  tlm::tlm_extension_base* clone() const override;
-  void copy_from(const tlm::tlm_extension_base& other) override;
+  tlm::tlm_extension_base* clone() const override { return new FrameTag(*this); }
+  void copy_from(const tlm::tlm_extension_base& other) override {
+    *this = static_cast<const FrameTag&>(other);
+  }
 };
 
 /// A counted reference to a pooled frame.
@@ -47,7 +48,8 @@ class FrameRef {
 
 /// An Ethernet frame, from destination address to the last byte before the FCS, as a TLM write to
 /// address zero. Once sent it is shared, so whoever would change its bytes copies it first.
-class Frame : public tlm::tlm_generic_payload {
+/// The bytes follow the object in memory.
+class alignas(kCacheLine) Frame final : public tlm::tlm_generic_payload {
  public:
   /// The bytes are whatever the frame last held.
   static FrameRef allocate(std::size_t size);
@@ -57,14 +59,21 @@ class Frame : public tlm::tlm_generic_payload {
 
   std::span<std::uint8_t> bytes() { return {get_data_ptr(), get_data_length()}; }
   std::size_t size() const { return get_data_length(); }
-  FrameTag& tag() { return *tag_; }
+  FrameTag& tag() { return tag_; }
+  /// The object with its headers, and with all its bytes.
+  Extent head() const { return {this, sizeof(Frame) + kCacheLine}; }
+  Extent whole() const { return {this, sizeof(Frame) + kCacheLine + size()}; }
 
  private:
   friend class FramePool;
-  Frame();
+  explicit Frame(std::size_t size_class);
 
-  std::vector<std::uint8_t> storage_;
-  FrameTag* tag_;  // Owned by the base class, like any extension.
+  struct OwnTag : FrameTag {
+    void free() override {}
+  };
+
+  std::size_t size_class_;
+  OwnTag tag_;
 };
 
 inline FrameRef::FrameRef(Frame* frame) : frame_(frame) {

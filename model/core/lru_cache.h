@@ -42,7 +42,9 @@ class LruCache {
 
   std::size_t bucket_of(std::uint64_t key) const {
     constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-    return (key * kGoldenRatio) >> shift_;
+    // Keys in a run, such as the pages of a message, share a cache line of buckets.
+    constexpr std::uint64_t kRun = 16;
+    return (((key / kRun * kGoldenRatio) >> shift_) ^ key % kRun) & (buckets_.size() - 1);
   }
   void unlink(std::uint32_t at) {
     entries_[entries_[at].newer].older = entries_[at].older;

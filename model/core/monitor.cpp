@@ -7,14 +7,37 @@ namespace pvrdma {
 void Monitor::subscribe(Observer& observer, unsigned topics) {
   observers_.push_back(&observer);
   if ((topics & kMilestones) != 0) milestone_observers_.push_back(&observer);
-  if ((topics & kSignals) != 0) signal_observers_.push_back(&observer);
+  if ((topics & kSignals) != 0) {
+    signal_observers_.push_back(&observer);
+    ++signal_listeners_;
+  }
   if ((topics & kFrames) != 0) frame_observers_.push_back(&observer);
 }
 
 void Monitor::unsubscribe(Observer& observer) {
-  for (auto* list : {&observers_, &milestone_observers_, &signal_observers_, &frame_observers_}) {
+  signal_listeners_ -= static_cast<unsigned>(std::erase(signal_observers_, &observer));
+  for (auto* list : {&observers_, &milestone_observers_, &frame_observers_}) {
     std::erase(*list, &observer);
   }
+}
+
+std::map<std::string, Component> Monitor::components() const {
+  std::map<std::string, Component> all;
+  for (const auto& [name, books] : components_) {
+    Component& component = all[name];
+    for (const auto& [counter, account] : books.counters)
+      component.counters[counter] = account.total();
+    for (const auto& [resource, account] : books.resources)
+      component.resources[resource] = account.total();
+  }
+  return all;
+}
+
+Counter Monitor::counter(const std::string& component, std::string_view name) const {
+  const auto books = components_.find(component);
+  if (books == components_.end()) return 0;
+  const auto account = books->second.counters.find(name);
+  return account == books->second.counters.end() ? 0 : account->second.total();
 }
 
 void Monitor::report(const SignalChange& change) const {
@@ -30,12 +53,8 @@ void Monitor::fail(Failure failure) {
 Scope::Scope(Monitor& monitor, const std::string& component, std::uint32_t node)
     : monitor_(&monitor), entry_(&*monitor.components_.try_emplace(component).first), node_(node) {}
 
-Counter& Scope::counter(std::string_view name) const {
-  return entry_->second.counters[std::string(name)];
-}
-
-Usage& Scope::usage(std::string_view name) const {
-  return entry_->second.resources[std::string(name)];
+void Scope::count(std::string_view name, Counter more) const {
+  entry_->second.counters[std::string(name)].closed += more;
 }
 
 Signal Scope::signal(std::string name, unsigned width,
@@ -45,9 +64,19 @@ Signal Scope::signal(std::string name, unsigned width,
 }
 
 void Scope::diagnose(std::string_view name, std::string message, Time at) const {
-  ++counter("diagnostic." + std::string(name));
+  count("diagnostic." + std::string(name));
   const Diagnostic diagnostic{entry_->first, std::string(name), std::move(message), at};
   for (Observer* observer : monitor_->observers_) observer->on_diagnostic(diagnostic);
+}
+
+Count::Count(const Scope& scope, std::string_view name)
+    : account_(scope.entry_->second.counters[std::string(name)]) {
+  account_.parts.push_back(&value_);
+}
+
+Meter::Meter(const Scope& scope, std::string_view name, std::uint64_t side_by_side)
+    : Usage{.servers = side_by_side}, account_(scope.entry_->second.resources[std::string(name)]) {
+  account_.parts.push_back(this);
 }
 
 }  // namespace pvrdma

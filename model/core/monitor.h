@@ -21,6 +21,30 @@ struct Usage {
   Time waited = 0;
   std::uint64_t requests = 0;
   std::uint64_t servers = 1;
+
+  Usage& operator+=(const Usage& other) {
+    *this = {busy + other.busy, waited + other.waited, requests + other.requests,
+             std::max(servers, other.servers)};
+    return *this;
+  }
+};
+
+/// A named total. Its parts live inside the modules that add to them, so that counting touches no
+/// cache line of its own.
+template <typename Value>
+struct Account {
+  Value closed{};  ///< Of the parts that are gone.
+  std::vector<const Value*> parts;
+
+  void close(const Value& part) {
+    closed += part;
+    std::erase(parts, &part);
+  }
+  Value total() const {
+    Value sum = closed;
+    for (const Value* part : parts) sum += *part;
+    return sum;
+  }
 };
 
 /// The counters and resources of one node or switch port.
@@ -45,7 +69,10 @@ class Monitor {
   void subscribe(Observer& observer, unsigned topics);
   void unsubscribe(Observer& observer);
 
-  const std::map<std::string, Component>& components() const { return components_; }
+  /// As they are now.
+  std::map<std::string, Component> components() const;
+  /// Zero if there is no such counter yet.
+  Counter counter(const std::string& component, std::string_view name) const;
   /// Complete once the modules are constructed.
   const std::vector<SignalInfo>& signals() const { return signals_; }
 
@@ -56,7 +83,8 @@ class Monitor {
   void report_frame(std::span<const std::uint8_t> bytes, Time at) const {
     for (Observer* observer : frame_observers_) observer->on_frame(bytes, at);
   }
-  bool tracing() const { return !signal_observers_.empty(); }
+  /// Whether any monitor of the process has a listener for signals.
+  static bool tracing() { return signal_listeners_ != 0; }
 
   /// Keeps the first failure, and tells the observers of it.
   void fail(Failure failure);
@@ -69,7 +97,14 @@ class Monitor {
  private:
   friend class Scope;
 
-  std::map<std::string, Component> components_;
+  struct Books {
+    std::map<std::string, Account<Counter>, std::less<>> counters;
+    std::map<std::string, Account<Usage>, std::less<>> resources;
+  };
+
+  static inline unsigned signal_listeners_ = 0;
+
+  std::map<std::string, Books> components_;
   std::vector<SignalInfo> signals_;
   std::vector<Observer*> observers_;
   std::vector<Observer*> milestone_observers_;
@@ -79,7 +114,7 @@ class Monitor {
   Time last_progress_ = 0;
 };
 
-/// A piece of model state for the waves. It costs one branch when nobody listens.
+/// A piece of model state for the waves. When nobody listens, it is not even read.
 class Signal {
  public:
   Signal(const Monitor& monitor, std::uint32_t index) : monitor_(&monitor), index_(index) {}
@@ -99,13 +134,15 @@ class Signal {
   /// Shows a value over an interval, stretched to 1 ns so that an instant can be seen.
   template <typename Value>
   void span(Value value, Time from, Time to) const {
+    if (!Monitor::tracing()) [[likely]]
+      return;
     open(value, from);
     close(std::max(to, from + kNanosecond));
   }
 
  private:
   void change(SignalChange::Kind kind, std::uint64_t value, Time at) const {
-    if (monitor_->tracing()) [[unlikely]] {
+    if (Monitor::tracing()) [[unlikely]] {
       monitor_->report(SignalChange{index_, kind, value, at});
     }
   }
@@ -124,9 +161,9 @@ class Scope {
   const std::string& name() const { return entry_->first; }
   std::uint32_t node() const { return node_; }
 
-  /// The same name gives the same counter, which lives as long as the monitor.
-  Counter& counter(std::string_view name) const;
-  Usage& usage(std::string_view name) const;
+  /// For what is seldom counted; the rest has a Count. Adding zero makes the counter appear.
+  void count(std::string_view name, Counter more = 1) const;
+  Counter counter(std::string_view name) const { return monitor_->counter(entry_->first, name); }
   /// `labels` must outlive the monitor.
   Signal signal(std::string name, unsigned width,
                 std::span<const std::string_view> labels = {}) const;
@@ -138,32 +175,66 @@ class Scope {
   void diagnose(std::string_view name, std::string message, Time at) const;
 
  private:
+  friend class Count;
+  friend class Meter;
+
   Monitor* monitor_;
-  std::pair<const std::string, Component>* entry_;
+  std::pair<const std::string, Monitor::Books>* entry_;
   std::uint32_t node_;
+};
+
+/// A part of a counter. Those of one name and component add up.
+class Count {
+ public:
+  Count(const Scope& scope, std::string_view name);
+  ~Count() { account_.close(value_); }
+  Count(const Count&) = delete;
+  Count& operator=(const Count&) = delete;
+
+  void operator++() { ++value_; }
+  void operator+=(Counter more) { value_ += more; }
+  void raise_to(Counter peak) { value_ = std::max(value_, peak); }
+  Counter value() const { return value_; }
+
+ private:
+  Counter value_ = 0;
+  Account<Counter>& account_;
+};
+
+/// A part of a resource's usage, likewise.
+class Meter : public Usage {
+ public:
+  Meter(const Scope& scope, std::string_view name, std::uint64_t side_by_side = 1);
+  ~Meter() { account_.close(*this); }
+  Meter(const Meter&) = delete;
+  Meter& operator=(const Meter&) = delete;
+
+ private:
+  Account<Usage>& account_;
 };
 
 /// Something that serves one request at a time, first come first served.
 class Resource {
  public:
-  Resource(const Scope& scope, std::string_view name) : usage_(&scope.usage(name)) {}
+  Resource(const Scope& scope, std::string_view name, std::uint64_t side_by_side = 1)
+      : usage_(scope, name, side_by_side) {}
 
   /// Takes the resource for `duration`, as soon after `ready` as it is free. Returns the start.
   Time reserve(Time ready, Time duration) {
     const Time start = std::max(ready, free_at_);
     free_at_ = start + duration;
-    usage_->busy += duration;
-    usage_->waited += start - ready;
-    ++usage_->requests;
+    usage_.busy += duration;
+    usage_.waited += start - ready;
+    ++usage_.requests;
     return start;
   }
   /// Records queueing that happened before reserve() was called.
-  void add_wait(Time wait) { usage_->waited += wait; }
+  void add_wait(Time wait) { usage_.waited += wait; }
   Time free_at() const { return free_at_; }
 
  private:
-  Usage* usage_;
   Time free_at_ = 0;
+  Meter usage_;
 };
 
 }  // namespace pvrdma

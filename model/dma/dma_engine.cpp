@@ -12,7 +12,7 @@ constexpr unsigned kMaxReadsInARow = 8;
 
 std::string describe_transfer(const Transfer& transfer) {
   return fmt::format("{} {} of {} bytes at {:#x}",
-                     kDmaPurposeNames[static_cast<std::size_t>(transfer.tag->purpose)],
+                     kDmaPurposeNames[static_cast<std::size_t>(transfer.tag.purpose)],
                      transfer.is_write() ? "write" : "read", transfer.get_data_length(),
                      transfer.get_address());
 }
@@ -30,8 +30,8 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& param
                 on_translated(transfer, page);
               }),
       issue_slot_(scope, "dma.issue"),
-      read_count_(scope.counter("dma.reads")),
-      write_count_(scope.counter("dma.writes")),
+      read_count_(scope, "dma.reads"),
+      write_count_(scope, "dma.writes"),
       reading_(scope.signal("dma.read", 4, kDmaPurposeNames)),
       writing_(scope.signal("dma.write", 4, kDmaPurposeNames)),
       address_(scope.signal("dma.address", 64)),
@@ -53,8 +53,8 @@ void DmaEngine::post(DmaPurpose purpose, std::uint64_t address, std::span<const 
   Transfer& transfer = prepare(Transfer::Kind::write, purpose, {address}, bytes.size(), failed);
   transfer.set_data_ptr(transfer.own_data(bytes.size()));
   std::ranges::copy(bytes, transfer.get_data_ptr());
-  transfer.tag->operation = operation;
-  transfer.tag->stage = Stage::cqe_write;
+  transfer.tag.operation = operation;
+  transfer.tag.stage = Stage::cqe_write;
   submit(transfer);
 }
 
@@ -74,8 +74,8 @@ bool DmaEngine::write(const Location& to, std::span<const std::uint8_t> bytes,
   // TLM has no const data pointer, but forbids a target to change the data of a write.
   transfer.set_data_ptr(const_cast<std::uint8_t*>(bytes.data()));
   transfer.frame = frame;
-  transfer.tag->operation = operation;
-  transfer.tag->stage = Stage::payload_write;
+  transfer.tag.operation = operation;
+  transfer.tag.stage = Stage::payload_write;
   return submit(transfer);
 }
 
@@ -105,8 +105,8 @@ Transfer& DmaEngine::prepare(Transfer::Kind kind, DmaPurpose purpose, const Loca
   transfer.set_streaming_width(static_cast<unsigned>(size));
   transfer.set_dmi_allowed(false);
   transfer.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
-  transfer.tag->purpose = purpose;
-  transfer.tag->operation = {};
+  transfer.tag.purpose = purpose;
+  transfer.tag.operation = {};
   transfer.kind = kind;
   transfer.state = Transfer::State::ready;
   transfer.ticket = fence_.enter();
@@ -144,7 +144,7 @@ void DmaEngine::on_translated(Transfer& transfer, std::optional<std::uint64_t> p
   transfer.set_address(page.value_or(0) + transfer.location.offset % kMaxDmaBurst);
   transfer.ready_at = transfer.result.walked = now();
   // The ACK waits for it too, so it is on both branches.
-  scope_.milestone(transfer.tag->operation.on(Branch::trunk), Stage::page_walk, now());
+  scope_.milestone(transfer.tag.operation.on(Branch::trunk), Stage::page_walk, now());
   if (!transfer.is_write()) enqueue_read(transfer);
   issue();
 }
@@ -208,16 +208,16 @@ bool DmaEngine::is_allowed(const Transfer& transfer) const {
 }
 
 void DmaEngine::send(Transfer& transfer, Time at) {
-  transfer.tag->max_read_request = bus_.max_read_request;
-  transfer.tag->wait = at - transfer.ready_at;
-  issue_slot_.add_wait(transfer.tag->wait);
+  transfer.tag.max_read_request = bus_.max_read_request;
+  transfer.tag.wait = at - transfer.ready_at;
+  issue_slot_.add_wait(transfer.tag.wait);
   address_.set(transfer.get_address(), at);
   if (transfer.is_write()) {
     ++write_count_;
-    writing_.open(transfer.tag->purpose, at);
+    writing_.open(transfer.tag.purpose, at);
   } else {
     ++read_count_;
-    reading_.open(transfer.tag->purpose, at);
+    reading_.open(transfer.tag.purpose, at);
     reads_in_flight_.add(1, at);
   }
 
@@ -277,7 +277,7 @@ void DmaEngine::answer(Transfer& transfer, bool ok, Time at) {
   transfer.state = Transfer::State::answered;
   transfer.result.ok = ok;
   transfer.result.at = at;
-  transfer.result.wait = transfer.tag->wait;
+  transfer.result.wait = transfer.tag.wait;
   transfer.result.data = {transfer.get_data_ptr(), ok ? transfer.get_data_length() : 0};
   if (transfer.kind == Transfer::Kind::fetch) {
     while (!fetches_.empty() && fetches_.front()->state == Transfer::State::answered) {

@@ -110,8 +110,8 @@ class DmaEngine : public sc_core::sc_module {
   std::uint64_t queued_write_bytes_ = 0;
   unsigned reads_in_a_row_ = 0;
   bool issuing_ = false;
-  Counter& read_count_;
-  Counter& write_count_;
+  Count read_count_;
+  Count write_count_;
   Signal reading_;
   Signal writing_;
   Signal address_;

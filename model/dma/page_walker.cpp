@@ -29,13 +29,11 @@ PageWalker::PageWalker(const sc_core::sc_module_name& name, const DmaParams& par
       translated_(std::move(translated)),
       cache_(params.tlb_entries),
       walks_(params.walkers),
-      hits_(scope.counter("dma.tlb_hits")),
-      misses_(scope.counter("dma.tlb_misses")),
-      usage_(scope.usage("dma.walkers")),
+      hits_(scope, "dma.tlb_hits"),
+      misses_(scope, "dma.tlb_misses"),
+      usage_(scope, "dma.walkers", params.walkers),
       level_(scope.signal("walker.reading", 4, kDmaPurposeNames)),
-      page_(scope.signal("walker.page", 18)) {
-  usage_.servers = params.walkers;
-}
+      page_(scope.signal("walker.page", 18)) {}
 
 const std::uint64_t* PageWalker::look_up(const Location& location) {
   const std::uint64_t* page = cache_.find(cache_key(location));

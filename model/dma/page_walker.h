@@ -53,9 +53,9 @@ class PageWalker : public sc_core::sc_module {
   LruCache cache_;
   std::vector<Walk> walks_;
   Fifo<Transfer*> backlog_;
-  Counter& hits_;
-  Counter& misses_;
-  Usage& usage_;
+  Count hits_;
+  Count misses_;
+  Meter usage_;
   Signal level_;
   Signal page_;
 };

@@ -43,7 +43,11 @@ class Transfer : public tlm::tlm_generic_payload {
     done = {};
   }
 
-  DmaTag* tag;  // Owned by the base class, like any extension.
+  struct Tag : DmaTag {
+    void free() override {}
+  };
+
+  Tag tag;
   Kind kind = Kind::fetch;
   State state = State::ready;
   std::uint8_t ticket = 0;
@@ -54,7 +58,7 @@ class Transfer : public tlm::tlm_generic_payload {
   FrameRef frame;  ///< Keeps the data alive, if it lies in a frame.
 
  private:
-  Transfer() : tag(new DmaTag) { set_extension(tag); }
+  Transfer() { set_extension<DmaTag>(&tag); }
 
   std::vector<std::uint8_t> storage_;
 };

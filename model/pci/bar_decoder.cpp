@@ -39,7 +39,7 @@ BarDecoder::BarDecoder(const sc_core::sc_module_name& name, const Scope& scope, 
       scope_(scope),
       targets_(std::move(targets)),
       bus_(targets_.config.bus_settings()),
-      doorbells_(scope.counter("mmio.doorbells")),
+      doorbells_(scope, "mmio.doorbells"),
       target_signal_(scope.signal("mmio.target", 3, kTargetLabels)),
       offset_signal_(scope.signal("mmio.offset", 24)),
       data_signal_(scope.signal("mmio.data", 32)) {

@@ -72,7 +72,7 @@ class BarDecoder : public sc_core::sc_module {
   bool busy_ = false;       ///< The first access has begun.
   Time response_ends_ = 0;  ///< kNever from BEGIN_RESP until END_RESP.
   Alarm alarm_{[this] { serve(); }};
-  Counter& doorbells_;
+  Count doorbells_;
   Signal target_signal_;
   Signal offset_signal_;
   Signal data_signal_;

@@ -15,7 +15,7 @@ Msix::Msix(const sc_core::sc_module_name& name, const Scope& scope, const Config
     : sc_module(name),
       config_(config),
       dma_(dma),
-      messages_(scope.counter("msix.messages")),
+      messages_(scope, "msix.messages"),
       mask_signal_(scope.signal("msix.mask", abi::kVectors)),
       pending_signal_(scope.signal("msix.pba", abi::kVectors)),
       message_signal_(scope.signal("msix.message", 2, kMessageLabels)) {}

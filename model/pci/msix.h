@@ -36,7 +36,7 @@ class Msix : public sc_core::sc_module {
   DmaEngine& dma_;
   std::array<Entry, abi::kVectors> table_{kMaskedEntry, kMaskedEntry, kMaskedEntry};
   std::uint32_t pending_ = 0;
-  Counter& messages_;
+  Count messages_;
   Signal mask_signal_;
   Signal pending_signal_;
   Signal message_signal_;

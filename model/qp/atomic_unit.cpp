@@ -5,7 +5,7 @@
 
 namespace pvrdma {
 
-AtomicUnit::AtomicUnit(Datapath& path) : path_(path), usage_(path.scope.usage("qp.atomic_unit")) {}
+AtomicUnit::AtomicUnit(Datapath& path) : path_(path), usage_(path.scope, "qp.atomic_unit") {}
 
 void AtomicUnit::submit(Connection& connection, const Inbound& inbound) {
   connection.awaits_atomic = true;

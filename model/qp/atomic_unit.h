@@ -39,7 +39,7 @@ class AtomicUnit {
   bool operand_ok_ = false;
   Time started_ = 0;
   Alarm alarm_{[this] { finish(); }};
-  Usage& usage_;
+  Meter usage_;
 };
 
 }  // namespace pvrdma

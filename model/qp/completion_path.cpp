@@ -24,9 +24,9 @@ constexpr std::uint32_t kUnreadableIndex = ~0U;
 
 CompletionPath::CompletionPath(Datapath& path)
     : path_(path),
-      written_(path.scope.counter("cq.entries")),
-      errors_(path.scope.counter("cq.error_entries")),
-      dropped_(path.scope.counter("cq.dropped_entries")),
+      written_(path.scope, "cq.entries"),
+      errors_(path.scope, "cq.error_entries"),
+      dropped_(path.scope, "cq.dropped_entries"),
       status_signal_(path.scope.signal("qp.completion", 5, kCompletionLabels)),
       qp_signal_(path.scope.signal("qp.completion_qp", 16)) {}
 
@@ -73,7 +73,7 @@ void CompletionPath::revoke_success(const QueuePair& qp) {
   };
   for (Pending& pending : pending_) revoke(pending.cqe);
   path_.dma.for_each_queued_write([&revoke](Transfer& write) {
-    if (write.tag->purpose != DmaPurpose::cqe) return;
+    if (write.tag.purpose != DmaPurpose::cqe) return;
     const std::span<std::uint8_t> bytes =
         std::span(write.get_data_ptr(), write.get_data_length()).last(sizeof(abi::Cqe));
     auto cqe = abi::load<abi::Cqe>(bytes);
@@ -197,7 +197,7 @@ void CompletionPath::on_unwritable(std::uint32_t cq) {
   queue->unwritable = true;
   // An index must not publish the entry that was lost.
   path_.dma.for_each_queued_write([queue](Transfer& write) {
-    if (write.tag->purpose == DmaPurpose::cq_index &&
+    if (write.tag.purpose == DmaPurpose::cq_index &&
         write.get_address() == queue->ring.producer_address())
       write.cancel();
   });

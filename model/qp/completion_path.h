@@ -71,9 +71,9 @@ class CompletionPath {
   std::vector<std::pair<std::uint32_t, std::uint64_t>>
       held_events_;  ///< Each with the tag that it waits for.
   std::uint32_t epoch_ = 0;
-  Counter& written_;
-  Counter& errors_;
-  Counter& dropped_;
+  Count written_;
+  Count errors_;
+  Count dropped_;
   Signal status_signal_;
   Signal qp_signal_;
 };

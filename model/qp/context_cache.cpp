@@ -9,11 +9,9 @@ namespace pvrdma {
 ContextCache::ContextCache(Datapath& path)
     : path_(path),
       resident_(path.params.cache_entries),
-      hits_(path.scope.counter("qp.cache_hits")),
-      misses_(path.scope.counter("qp.cache_misses")),
-      usage_(path.scope.usage("qp.context_fetches")) {
-  usage_.servers = path.params.context_fetches;
-}
+      hits_(path.scope, "qp.cache_hits"),
+      misses_(path.scope, "qp.cache_misses"),
+      usage_(path.scope, "qp.context_fetches", path.params.context_fetches) {}
 
 void ContextCache::miss(Connection& connection, Use use) {
   const bool on_its_way = connection.context_wanted != 0;

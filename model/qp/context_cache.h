@@ -45,9 +45,9 @@ class ContextCache {
   LruCache resident_;
   Fifo<ConnectionRef> misses_waiting_;
   std::uint64_t fetches_ = 0;
-  Counter& hits_;
-  Counter& misses_;
-  Usage& usage_;
+  Count hits_;
+  Count misses_;
+  Meter usage_;
 };
 
 }  // namespace pvrdma

@@ -30,24 +30,24 @@ namespace pvrdma {
 
 struct TransportCounters {
   Scope scope;
-  Counter& tx_packets = scope.counter("roce.tx_packets");
-  Counter& tx_data_packets = scope.counter("roce.tx_data_packets");
-  Counter& rx_packets = scope.counter("roce.rx_packets");
-  Counter& loopback_packets = scope.counter("roce.loopback_packets");
-  Counter& retransmits = scope.counter("roce.retransmits");
-  Counter& timeouts = scope.counter("roce.timeouts");
-  Counter& acks = scope.counter("roce.acks");
-  Counter& acks_coalesced = scope.counter("roce.acks_coalesced");
-  Counter& sequence_naks = scope.counter("roce.sequence_naks");
-  Counter& rnr_naks = scope.counter("roce.rnr_naks");
-  Counter& duplicates = scope.counter("roce.duplicates");
-  Counter& out_of_sequence = scope.counter("roce.out_of_sequence");
-  Counter& stale_responses = scope.counter("roce.stale_responses");
-  Counter& datagrams_dropped = scope.counter("roce.datagrams_dropped");
-  Counter& bad_pkeys = scope.counter("roce.bad_pkeys");
-  Counter& bad_qkeys = scope.counter("roce.bad_qkeys");
-  Counter& atomics = scope.counter("roce.atomics");
-  Counter& pushed_wqes = scope.counter("qp.pushed_wqes");
+  Count tx_packets{scope, "roce.tx_packets"};
+  Count tx_data_packets{scope, "roce.tx_data_packets"};
+  Count rx_packets{scope, "roce.rx_packets"};
+  Count loopback_packets{scope, "roce.loopback_packets"};
+  Count retransmits{scope, "roce.retransmits"};
+  Count timeouts{scope, "roce.timeouts"};
+  Count acks{scope, "roce.acks"};
+  Count acks_coalesced{scope, "roce.acks_coalesced"};
+  Count sequence_naks{scope, "roce.sequence_naks"};
+  Count rnr_naks{scope, "roce.rnr_naks"};
+  Count duplicates{scope, "roce.duplicates"};
+  Count out_of_sequence{scope, "roce.out_of_sequence"};
+  Count stale_responses{scope, "roce.stale_responses"};
+  Count datagrams_dropped{scope, "roce.datagrams_dropped"};
+  Count bad_pkeys{scope, "roce.bad_pkeys"};
+  Count bad_qkeys{scope, "roce.bad_qkeys"};
+  Count atomics{scope, "roce.atomics"};
+  Count pushed_wqes{scope, "qp.pushed_wqes"};
 };
 
 /// The parts of the QP engine, through which they reach each other and the rest of the adapter.

@@ -1,6 +1,7 @@
 #include "model/qp/egress.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "model/qp/datapath.h"
@@ -20,6 +21,12 @@ Egress::Egress(Datapath& path, tlm::tlm_initiator_socket<>& socket)
       signals_(path.scope, "tx"),
       paused_signal_(path.scope.signal("tx.paused", 1)) {}
 
+void Egress::offer(const SendEngine& engine) {
+  if (offering_ == 0) alarm_.expect(engine.next_footprint());
+  offering_ |= std::uint64_t{1} << engine.index();
+  pump_by(engine.ready_at());
+}
+
 void Egress::queue_reply(Connection& connection, const Reply& reply) {
   const Time current = now();
   if (connection.queued_reply - replies_sent_ < replies_.size()) {
@@ -38,7 +45,7 @@ void Egress::queue_reply(Connection& connection, const Reply& reply) {
   replies_.push({connection.ref(), reply,
                  current + path_.params.ack_delay + path_.params.tx_latency,
                  connection.unchecked_writes});
-  offer(replies_.front().ready);
+  pump_by(replies_.front().ready);
 }
 
 Time Egress::reply_ready_at() {
@@ -50,7 +57,7 @@ Time Egress::reply_ready_at() {
 
 void Egress::pump() {
   const Time current = now();
-  const std::size_t engines = path_.engines.size();
+
   while (!held_) {
     Time earliest = reply_ready_at();
     if (earliest <= current && free_at_ <= current) {
@@ -58,19 +65,25 @@ void Egress::pump() {
       continue;
     }
     SendEngine* chosen = nullptr;
-    for (std::size_t i = 0, index = next_engine_; i < engines && chosen == nullptr; ++i) {
+    for (std::uint64_t left = std::rotr(offering_, next_engine_); left != 0 && chosen == nullptr;
+         left &= left - 1) {
+      const int index = (next_engine_ + std::countr_zero(left)) % kMaxSendEngines;
       SendEngine& engine = *path_.engines[index];
-      index = index + 1 == engines ? 0 : index + 1;
       const Time ready = engine.ready_at();
-      earliest = std::min(earliest, ready);
-      if (ready > current || free_at_ > current) continue;
-      chosen = &engine;
-      next_engine_ = index;
+      if (ready == kNever) {
+        offering_ &= ~(std::uint64_t{1} << index);
+      } else if (ready <= current && free_at_ <= current) {
+        chosen = &engine;
+        next_engine_ = index + 1;
+      } else {
+        earliest = std::min(earliest, ready);
+        alarm_.expect(engine.next_footprint());
+      }
     }
     if (chosen == nullptr) {
       // What was offered while the port was being filled may be too early by now.
       alarm_.cancel();
-      offer(earliest);
+      pump_by(earliest);
       return;
     }
     send(chosen->take());
@@ -138,7 +151,7 @@ void Egress::resume(Time at) {
   held_ = {};
   free_at_ = at;
   paused_signal_.set(false, at);
-  offer(at);
+  pump_by(at);
 }
 
 }  // namespace pvrdma

@@ -17,10 +17,8 @@ class Egress {
  public:
   Egress(Datapath& path, tlm::tlm_initiator_socket<>& socket);
 
-  /// A send engine will have a packet at `ready`.
-  void offer(Time ready) {
-    if (!held_) alarm_.ring_by(std::max(ready, free_at_));
-  }
+  /// A send engine's oldest packet will be ready at a time that it now knows.
+  void offer(const SendEngine& engine);
   /// An ACK that has not left yet is replaced by a later one.
   void queue_reply(Connection& connection, const Reply& reply);
   /// The frame that was held up has gone, at `at`.
@@ -38,6 +36,9 @@ class Egress {
     std::uint64_t after_writes = 0;  ///< The DMA engine's count that it waits for.
   };
 
+  void pump_by(Time ready) {
+    if (!held_) alarm_.ring_by(std::max(ready, free_at_));
+  }
   void pump();
   Time reply_ready_at();
   void send_reply();
@@ -48,7 +49,8 @@ class Egress {
   tlm::tlm_initiator_socket<>& socket_;
   Fifo<QueuedReply> replies_;
   std::uint64_t replies_sent_ = 0;
-  std::size_t next_engine_ = 0;
+  std::uint64_t offering_ = 0;  ///< A bit for each engine that may have a packet.
+  int next_engine_ = 0;
   Time free_at_ = 0;
   FrameRef held_;  ///< Its END_REQ is withheld.
   Alarm alarm_{[this] { pump(); }};

@@ -24,7 +24,7 @@ EventRing::EventRing(const Scope& scope, const std::string& name, DmaEngine& dma
       interrupts_(interrupts),
       vector_(vector),
       first_retry_(first_retry),
-      written_(scope.counter(name + ".entries")),
+      written_(scope, name + ".entries"),
       producer_signal_(scope.signal(name + ".producer", 16)),
       entry_signal_(scope.signal(name + ".entry", 32)),
       waiting_signal_(scope.signal(name + ".waiting", 18)) {}

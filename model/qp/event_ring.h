@@ -45,7 +45,7 @@ class EventRing {
   bool reading_ = false;
   Time retry_ = 0;
   Alarm retry_alarm_{[this] { read_consumer(); }};
-  Counter& written_;
+  Count written_;
   Signal producer_signal_;
   Signal entry_signal_;
   Signal waiting_signal_;

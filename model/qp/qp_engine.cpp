@@ -93,8 +93,8 @@ abi::QpAttr QpEngine::query(const QueuePair& qp) const {
 }
 
 void QpEngine::count_violations(abi::PortAttr& port) const {
-  port.bad_pkey_cntr = static_cast<std::uint32_t>(path_->counters.bad_pkeys);
-  port.qkey_viol_cntr = static_cast<std::uint32_t>(path_->counters.bad_qkeys);
+  port.bad_pkey_cntr = static_cast<std::uint32_t>(path_->counters.bad_pkeys.value());
+  port.qkey_viol_cntr = static_cast<std::uint32_t>(path_->counters.bad_qkeys.value());
 }
 
 void QpEngine::attach_event_rings(HostRing async, HostRing notifications) {

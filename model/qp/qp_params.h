@@ -7,6 +7,8 @@
 
 namespace pvrdma {
 
+inline constexpr int kMaxSendEngines = 64;
+
 struct QpParams {
   std::uint64_t send_engines = 4;
   Time packet_interval = 10 * kNanosecond;
@@ -37,7 +39,8 @@ struct QpParams {
                                 const char* meaning) {
       table.quantity(name, field, Unit::count, {1, max}, meaning);
     };
-    count("qp.send_engines", send_engines, 64, "Send DMA engines; a QP's number chooses its own");
+    count("qp.send_engines", send_engines, kMaxSendEngines,
+          "Send DMA engines; a QP's number chooses its own");
     time("qp.packet_interval", packet_interval, "Least time between the packets of a send engine");
     time("qp.request_interval", request_interval,
          "Least time between the work requests of a send engine");

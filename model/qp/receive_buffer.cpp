@@ -12,8 +12,8 @@ ReceiveBuffer::ReceiveBuffer(Datapath& path, tlm::tlm_target_socket<>& socket)
       socket_(socket),
       slot_(path.scope, "qp.receive_pipeline"),
       pipeline_([this](FrameRef& frame) { path_.ingress.on_frame(std::move(frame)); }),
-      stalls_(path.scope.counter("qp.rx_stalls")),
-      dropped_(path.scope.counter("qp.rx_dropped")),
+      stalls_(path.scope, "qp.rx_stalls"),
+      dropped_(path.scope, "qp.rx_dropped"),
       held_signal_(path.scope.signal("rx.buffered", 27)) {}
 
 tlm::tlm_sync_enum ReceiveBuffer::nb_transport_fw(tlm::tlm_generic_payload& payload,
@@ -69,7 +69,8 @@ void ReceiveBuffer::admit(FrameRef frame, Time arrival) {
   }
   held_bytes_ += frame->size();
   held_signal_.add(static_cast<std::int64_t>(frame->size()), std::max(arrival, now()));
-  pipeline_.push(decided, std::move(frame));
+  const Extent bytes = frame->whole();
+  pipeline_.push(decided, std::move(frame), {bytes});
 }
 
 void ReceiveBuffer::release(const Frame& frame) {

@@ -40,8 +40,8 @@ class ReceiveBuffer {
   Resource slot_;
   DelayLine<FrameRef> pipeline_;
   Alarm retry_alarm_{[this] { retry(); }};
-  Counter& stalls_;
-  Counter& dropped_;
+  Count stalls_;
+  Count dropped_;
   Signal held_signal_;
 };
 

@@ -20,6 +20,7 @@ void Outbound::build(const roce::Route& route, const roce::Headers& headers,
 
 SendEngine::SendEngine(Datapath& path, std::uint32_t index)
     : path_(path),
+      index_(index),
       slot_(path.scope, fmt::format("qp.send_engine.{}", index)),
       qp_signal_(path.scope.signal(fmt::format("qp.engine{}.launch_qp", index), 16)),
       buffered_signal_(path.scope.signal(fmt::format("qp.engine{}.buffered", index), 25)) {}
@@ -78,7 +79,7 @@ void SendEngine::serve(Connection& connection) {
   }
   if (pipeline_.size() == before || pipeline_.back().reads_left > 0) return;
   pipeline_.back().seal();
-  if (before == 0) path_.egress.offer(ready_at());
+  if (before == 0) path_.egress.offer(*this);
 }
 
 Outbound& SendEngine::launch(Connection& connection, const roce::Route& route,
@@ -124,7 +125,7 @@ void SendEngine::on_payload(std::uint64_t position, const DmaResult& result) {
   }
   if (--packet.reads_left > 0) return;
   packet.seal();
-  if (position == taken_) path_.egress.offer(ready_at());
+  if (position == taken_) path_.egress.offer(*this);
 }
 
 Time SendEngine::ready_at() const {

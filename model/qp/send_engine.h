@@ -56,6 +56,8 @@ class SendEngine {
  public:
   SendEngine(Datapath& path, std::uint32_t index);
 
+  std::uint32_t index() const { return index_; }
+
   /// Gives the connection a turn, if it has anything to send.
   void wake(Connection& connection);
 
@@ -69,6 +71,10 @@ class SendEngine {
   Time ready_at() const;
   /// The packet has no frame if it is no longer wanted.
   Outbound take();
+  /// What take() and the one after it will read.
+  Footprint next_footprint() const {
+    return {pipeline_.front().frame->head(), Extent(&pipeline_.front(), 2 * sizeof(Outbound))};
+  }
 
  private:
   struct Turn {
@@ -85,6 +91,7 @@ class SendEngine {
   void report_stages(const Outbound& packet) const;
 
   Datapath& path_;
+  std::uint32_t index_;
   Fifo<Turn> turns_;
   Fifo<Outbound> pipeline_;
   std::uint64_t taken_ = 0;

@@ -31,14 +31,14 @@ ClockedSlice::ClockedSlice(const SliceParams& params, const Scope& scope, SliceC
       client_(client),
       period_((kSecond + params.clock / 2) / params.clock),
       moderation_(moderation_of(params, period_)),
-      doorbell_usage_(scope.usage("slice.doorbell")),
-      cq_usage_(scope.usage("slice.cq")),
+      doorbell_usage_(scope, "slice.doorbell"),
+      cq_usage_(scope, "slice.cq"),
       ring_signal_(scope.signal("slice.doorbell", 3, kRingLabels)),
       ring_handle_signal_(scope.signal("slice.doorbell_handle", 24)),
       work_handle_signal_(scope.signal("slice.work_handle", 24)),
       slot_signal_(scope.signal("slice.cqe_slot", 22)) {
-  scope.counter("slice.rtl_cycles");
-  scope.counter("slice.mismatches");
+  scope.count("slice.rtl_cycles", 0);
+  scope.count("slice.mismatches", 0);
   for (std::size_t i = 0; i < kStreams; ++i) {
     stream_signals_.push_back(
         scope.signal(fmt::format("slice.{}", name_of(static_cast<Stream>(i))), 1));
@@ -131,7 +131,7 @@ void ClockedSlice::deliver(const Beat& beat) {
 }
 
 void ClockedSlice::show(const Beat& beat) const {
-  if (!scope_.monitor().tracing()) [[likely]] {
+  if (!Monitor::tracing()) [[likely]] {
     return;
   }
   const Time at = now();

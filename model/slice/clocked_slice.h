@@ -86,8 +86,8 @@ class ClockedSlice : public Slice {
   bool ready_ = true;
   bool was_ready_ = true;
   Cycle ready_from_ = 0;
-  Usage& doorbell_usage_;
-  Usage& cq_usage_;
+  Meter doorbell_usage_;
+  Meter cq_usage_;
   Signal ring_signal_;
   Signal ring_handle_signal_;
   Signal work_handle_signal_;

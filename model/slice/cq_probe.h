@@ -11,8 +11,7 @@ namespace pvrdma {
 class CqProbe {
  public:
   CqProbe(const Scope& scope, std::uint64_t handle)
-      : monitor_(scope.monitor()),
-        handle_(static_cast<std::uint32_t>(handle)),
+      : handle_(static_cast<std::uint32_t>(handle)),
         arm_(scope.signal("slice.cq.arm", 2, kArmNames)),
         producer_(scope.signal("slice.cq.producer", 23)),
         consumer_(scope.signal("slice.cq.consumer", 23)),
@@ -20,7 +19,7 @@ class CqProbe {
         timer_(scope.signal("slice.cq.timer_running", 1)) {}
 
   void show(const CqUnit& unit, Time at) const {
-    if (!monitor_.tracing()) return;
+    if (!Monitor::tracing()) return;
     const CqUnit::Cq cq = unit.state(handle_);
     arm_.set(cq.arm, at);
     producer_.set(cq.index_at(cq.written), at);
@@ -30,7 +29,6 @@ class CqProbe {
   }
 
  private:
-  const Monitor& monitor_;
   std::uint32_t handle_;
   Signal arm_;
   Signal producer_;

@@ -35,7 +35,7 @@ Transactor::Transactor(const Options& options, const SliceParams& params, const 
     : ClockedSlice(params, scope, client),
       scope_(scope),
       skip_idle_(params.skip_idle),
-      cycles_(scope.counter("slice.rtl_cycles")) {
+      cycles_(scope, "slice.rtl_cycles") {
   check_fits(limits, options.build.limits);
   pins_.moderation = moderation();
   pins_.moderation.timers = options.build.timers;
@@ -110,7 +110,7 @@ bool Transactor::matches(Cycle next) {
   lockstep_->probe.show(scoreboard.cqs(), now());
   const std::optional<Mismatch>& mismatch = scoreboard.mismatch();
   if (!mismatch) return true;
-  ++scope_.counter("slice.mismatches");
+  scope_.count("slice.mismatches");
   halt("mismatch", to_string(*mismatch));
   return false;
 }

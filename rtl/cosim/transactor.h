@@ -47,7 +47,7 @@ class Transactor final : public ClockedSlice {
   Scope scope_;
   bool skip_idle_;
   bool halted_ = false;
-  Counter& cycles_;
+  Count cycles_;
   Pins pins_;
   std::unique_ptr<Rtl> rtl_;
   std::unique_ptr<Lockstep> lockstep_;

@@ -9,6 +9,7 @@ constexpr std::uint32_t kEthernetHeaderBytes = 14;
 constexpr std::uint32_t kShortestFrame = 60;
 constexpr std::uint32_t kFcsPreambleAndGap = 4 + 8 + 12;
 constexpr std::uint32_t kLrhAndVcrc = 8 + 2;
+constexpr std::size_t kLongQueue = 4;
 
 /// What precedes the BTH, and InfiniBand does without inside one subnet.
 std::uint32_t routing_header_bytes(std::span<const std::uint8_t> frame) {
@@ -36,9 +37,9 @@ Cable::Cable(const LinkParams& params, const Scope& scope, const std::string& pr
       lookahead_(lookahead),
       on_departure_(std::move(on_departure)),
       port_(scope, prefix + ".tx"),
-      frames_(scope.counter(prefix + ".tx_frames")),
-      bytes_(scope.counter(prefix + ".tx_wire_bytes")),
-      pauses_(scope.counter(prefix + ".pauses_received")),
+      frames_(scope, prefix + ".tx_frames"),
+      bytes_(scope, prefix + ".tx_wire_bytes"),
+      pauses_(scope, prefix + ".pauses_received"),
       frame_signal_(scope.signal(prefix + ".tx_frame_bytes", 16)),
       paused_signal_(scope.signal(prefix + ".paused", 1)) {}
 
@@ -64,6 +65,7 @@ Time Cable::transmit(Passenger& passenger) {
 void Cable::enqueue(Passenger passenger) {
   if (queue_.empty() && !paused_) {
     const Time start = std::max(passenger.ready, port_.free_at());
+    alarm_.expect({passenger.frame->head()});
     alarm_.ring_by(start - std::min(start, lookahead_));
   }
   queue_.push(std::move(passenger));
@@ -73,10 +75,16 @@ void Cable::drain() {
   while (!queue_.empty() && !paused_) {
     const Time start = std::max(queue_.front().ready, port_.free_at());
     if (start > now() + lookahead_) {
+      alarm_.expect({queue_.front().frame->head()});
       alarm_.ring_by(start - lookahead_);
       return;
     }
     Passenger passenger = queue_.pop();
+    // The frames of a long queue have left the processor's caches. A frame's size is in its head.
+    if (queue_.size() > kLongQueue) {
+      queue_[kLongQueue].frame->head().prefetch();
+      queue_.front().frame->whole().prefetch();
+    }
     transmit(passenger);
   }
 }

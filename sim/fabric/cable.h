@@ -62,9 +62,9 @@ class Cable {
   Time lookahead_;
   Departure on_departure_;
   Resource port_;
-  Counter& frames_;
-  Counter& bytes_;
-  Counter& pauses_;
+  Count frames_;
+  Count bytes_;
+  Count pauses_;
   Signal frame_signal_;
   Signal paused_signal_;
   Fifo<Passenger> queue_;

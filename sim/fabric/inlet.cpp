@@ -8,8 +8,8 @@ namespace pvrdma::sim {
 Inlet::Inlet(const Scope& scope, bool pfc)
     : socket_(("to_node_" + std::to_string(scope.node())).c_str()),
       pfc_(pfc),
-      dropped_(scope.counter("link.rx_dropped")),
-      pauses_(scope.counter("link.pauses_sent")) {
+      dropped_(scope, "link.rx_dropped"),
+      pauses_(scope, "link.pauses_sent") {
   socket_.bind(*this);
 }
 

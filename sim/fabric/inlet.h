@@ -39,8 +39,8 @@ class Inlet : private tlm::tlm_bw_transport_if<> {
   tlm::tlm_initiator_socket<> socket_;
   bool pfc_;
   Cable* feeder_ = nullptr;
-  Counter& dropped_;
-  Counter& pauses_;
+  Count dropped_;
+  Count pauses_;
   Fifo<Held> held_;
   FrameRef unanswered_;
   Time open_at_ = 0;  ///< When the node takes another frame; kNever while it withholds END_REQ.

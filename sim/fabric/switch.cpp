@@ -30,10 +30,10 @@ struct Switch::Port {
                    owner.depart(*this, passenger, last_bit);
                  }),
         crossing([this, &owner](FrameRef& frame) { owner.forward(*this, frame); }),
-        dropped(scope.counter("switch.dropped")),
-        unroutable(scope.counter("switch.unroutable")),
-        pauses(scope.counter("switch.pauses_sent")),
-        peak(scope.counter("switch.peak_queue_bytes")),
+        dropped(scope, "switch.dropped"),
+        unroutable(scope, "switch.unroutable"),
+        pauses(scope, "switch.pauses_sent"),
+        peak(scope, "switch.peak_queue_bytes"),
         queue_signal(scope.signal("switch.queue_bytes", 32)) {}
 
   std::uint32_t number;
@@ -46,10 +46,10 @@ struct Switch::Port {
   std::uint64_t came_in = 0;    ///< Queued bytes that came in here, which is what PFC counts.
   std::uint64_t going_out = 0;  ///< Queued bytes that will leave here.
   bool pausing = false;
-  Counter& dropped;
-  Counter& unroutable;
-  Counter& pauses;
-  Counter& peak;
+  Count dropped;
+  Count unroutable;
+  Count pauses;
+  Count peak;
   Signal queue_signal;
 };
 
@@ -107,7 +107,7 @@ void Switch::receive(Port& in, FrameRef& frame, Time first_bit, Time last_bit) {
     const Time sending = cable.time_of(wire_bytes(frame->bytes(), cable.params().framing));
     if (stored + sending < length) ready += length - stored - sending;
   }
-  in.crossing.push(ready, frame);
+  in.crossing.push(ready, frame, {frame->head()});
 }
 
 void Switch::forward(Port& in, FrameRef& frame) {
@@ -136,7 +136,7 @@ void Switch::offer(Port& in, Port& out, FrameRef frame) {
   }
   in.came_in += bytes;
   out.going_out += bytes;
-  out.peak = std::max(out.peak, out.going_out);
+  out.peak.raise_to(out.going_out);
   out.queue_signal.set(out.going_out, now());
   if (params_.pfc && in.came_in > params_.buffer) set_pause(in, true);
   passenger.origin = in.number;

@@ -23,7 +23,7 @@ void flip_a_bit(Frame& frame, Random& random) {
 }  // namespace
 
 Fault::Fault(const Scope& scope, const std::string& name, double probability, std::uint64_t seed)
-    : probability_(probability), count_(scope.counter(name)) {
+    : probability_(probability), count_(scope, name) {
   if (probability > 0) random_ = std::make_unique<Random>(seed, scope.name() + "." + name);
 }
 

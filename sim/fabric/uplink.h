@@ -32,7 +32,7 @@ class Fault {
 
  private:
   double probability_;
-  Counter& count_;
+  Count count_;
   std::unique_ptr<Random> random_;
 };
 

@@ -36,7 +36,7 @@ bool is_roce(std::span<const std::uint8_t> frame) {
 
 SharedPort::SharedPort(const sc_core::sc_module_name& name, const Scope& scope, Descriptor netdev,
                        Adapter* adapter, Fabric& fabric)
-    : sc_module(name), netdev_(std::move(netdev)), dropped_(scope.counter("ethernet.rx_dropped")) {
+    : sc_module(name), netdev_(std::move(netdev)), dropped_(scope, "ethernet.rx_dropped") {
   to_fabric_.register_nb_transport_bw(this, &SharedPort::on_port_free);
   from_fabric_.register_nb_transport_fw(this, &SharedPort::on_fabric_frame);
   to_fabric_.bind(fabric.from_node(scope.node()));

@@ -56,7 +56,7 @@ class SharedPort : public sc_core::sc_module {
   std::optional<tlm_utils::simple_initiator_socket<SharedPort>> to_adapter_;
   std::optional<tlm_utils::simple_target_socket<SharedPort>> from_adapter_;
   Connection netdev_;
-  Counter& dropped_;
+  Count dropped_;
   Fifo<Outgoing> outgoing_;
   Time free_at_ = 0;  ///< kNever while the fabric has the first of `outgoing_`.
   Alarm alarm_{[this] { send_next(); }};

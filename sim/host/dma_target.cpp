@@ -12,6 +12,12 @@ std::span<std::uint8_t> data_of(const tlm::tlm_generic_payload& payload) {
   return {payload.get_data_ptr(), payload.get_data_length()};
 }
 
+Footprint footprint_of(const tlm::tlm_generic_payload& payload) {
+  constexpr std::size_t kWithTheSendersState = 384;
+  return {Extent(&payload, kWithTheSendersState),
+          Extent(payload.get_data_ptr(), payload.get_data_length())};
+}
+
 bool is_message(const tlm::tlm_generic_payload& payload) {
   return payload.is_write() && payload.get_address() >> 20 == kMsiAddress >> 20;
 }
@@ -27,14 +33,14 @@ DmaTarget::DmaTarget(const sc_core::sc_module_name& name, const HostParams& para
       params_(params.memory),
       all_tags_(static_cast<std::uint32_t>(params.pcie.tags)),
       free_tags_(all_tags_),
-      tag_usage_(scope.usage("pcie.read_tags")),
-      unmapped_(scope.counter("host.unmapped_dma")),
+      tag_usage_(scope, "pcie.read_tags", all_tags_),
+      unmapped_(scope, "host.unmapped_dma"),
       write_signal_(scope.signal("pcie.write", 4, kDmaPurposeNames)),
       request_signal_(scope.signal("pcie.read_request", 4, kDmaPurposeNames)),
       completion_signal_(scope.signal("pcie.read_completion", 4, kDmaPurposeNames)),
       landed_signal_(scope.signal("host.landed", 4, kDmaPurposeNames)) {
   socket.bind(*this);
-  tag_usage_.servers = all_tags_;
+
   if (params_.iommu) iommu_.emplace(params_, scope);
 }
 
@@ -89,7 +95,7 @@ Time DmaTarget::post(const Transfer& write) {
 
   payload.acquire();
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
-  posted_.push(writes_visible_, write);
+  posted_.push(writes_visible_, write, footprint_of(payload));
   return link_free;
 }
 
@@ -162,8 +168,9 @@ Time DmaTarget::send_request(Transfer read) {
   read.tag->wait += read.ready - data_ready;
   read.issued = start;
 
-  if (reads_.empty()) read_alarm_.ring_by(std::max(read.ready, lanes_.down.free_at()));
+  read.footprint = footprint_of(*read.payload);
   reads_.push(read);
+  if (reads_.size() == 1) await_first_read();
   return start + duration;
 }
 
@@ -172,7 +179,12 @@ void DmaTarget::complete_reads() {
   const Transfer read = reads_.front();
   complete(read);
   reads_.drop_front();
-  if (!reads_.empty()) read_alarm_.ring_by(std::max(reads_.front().ready, lanes_.down.free_at()));
+  if (!reads_.empty()) await_first_read();
+}
+
+void DmaTarget::await_first_read() {
+  read_alarm_.expect(reads_.front().footprint);
+  read_alarm_.ring_by(std::max(reads_.front().ready, lanes_.down.free_at()));
 }
 
 void DmaTarget::complete(const Transfer& read) {

@@ -43,6 +43,7 @@ class DmaTarget : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> 
     Time ready = 0;
     Time issued = 0;  ///< When a read took its tags.
     std::uint32_t tags = 0;
+    Footprint footprint;
   };
   struct TagReturn {
     Time at = 0;
@@ -68,6 +69,7 @@ class DmaTarget : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> 
   bool take_tags(std::uint32_t count, Time at);
   void feed_starved();
   void complete_reads();
+  void await_first_read();
   void complete(const Transfer& read);
 
   Scope scope_;
@@ -89,11 +91,11 @@ class DmaTarget : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> 
   Fifo<TagReturn> returning_;
   Fifo<Transfer> starved_;
   Alarm tag_alarm_{[this] { feed_starved(); }};
-  Usage& tag_usage_;
+  Meter tag_usage_;
 
   std::array<TrafficCount, kDmaPurposeNames.size()> read_counts_;
   std::array<TrafficCount, kDmaPurposeNames.size()> write_counts_;
-  Counter& unmapped_;
+  Count unmapped_;
   Signal write_signal_;
   Signal request_signal_;
   Signal completion_signal_;

@@ -24,8 +24,8 @@ Interrupts::Interrupts(Machine& machine)
     : latency_(machine.params.cpu.interrupt_latency),
       async_ring_(machine.memory, sizeof(abi::Eqe)),
       cq_ring_(machine.memory, sizeof(abi::Cqne)),
-      cq_interrupts_(machine.scope.counter("host.cq_interrupts")),
-      cq_events_(machine.scope.counter("host.cq_events")),
+      cq_interrupts_(machine.scope, "host.cq_interrupts"),
+      cq_events_(machine.scope, "host.cq_events"),
       handler_signal_(machine.scope.signal("host.handler", 2, kHandlerNames)) {
   machine.dma.on_message([this](std::uint32_t vector) { raise(vector); });
 }

@@ -72,8 +72,8 @@ class Interrupts {
   std::array<std::uint64_t, abi::kVectors> handled_{};
   bool held_ = false;
   DelayLine<std::uint32_t> arriving_{[this](std::uint32_t vector) { handle(vector); }};
-  Counter& cq_interrupts_;
-  Counter& cq_events_;
+  Count cq_interrupts_;
+  Count cq_events_;
   Signal handler_signal_;
 };
 

@@ -9,10 +9,11 @@ namespace pvrdma::sim {
 Iommu::Iommu(const MemoryParams& params, const Scope& scope)
     : miss_time_(params.iotlb_miss),
       ready_at_(params.iotlb_entries),
-      walkers_(params.iommu_walkers, Resource(scope, "iommu.walker")),
-      hits_(scope.counter("iommu.hits")),
-      misses_(scope.counter("iommu.misses")) {
-  scope.usage("iommu.walker").servers = params.iommu_walkers;
+
+      hits_(scope, "iommu.hits"),
+      misses_(scope, "iommu.misses") {
+  while (walkers_.size() < params.iommu_walkers)
+    walkers_.emplace_back(scope, "iommu.walker", params.iommu_walkers);
 }
 
 Iommu::Translation Iommu::translate(std::uint64_t bus_address, Time at) {

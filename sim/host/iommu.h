@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <deque>
 
 #include "model/core/lru_cache.h"
 #include "model/core/monitor.h"
@@ -24,9 +24,9 @@ class Iommu {
  private:
   Time miss_time_;
   LruCache ready_at_;  ///< By page: when its walk ends.
-  std::vector<Resource> walkers_;
-  Counter& hits_;
-  Counter& misses_;
+  std::deque<Resource> walkers_;
+  Count hits_;
+  Count misses_;
 };
 
 }  // namespace pvrdma::sim

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -62,18 +63,22 @@ inline constexpr std::string_view kTrafficBytesSuffix = ".bytes";
 class TrafficCount {
  public:
   void add(const Scope& scope, std::string_view group, std::string_view kind, std::uint32_t bytes) {
-    if (transactions_ == nullptr) [[unlikely]] {
-      std::string name = std::string(kTrafficPrefix).append(group).append(kind);
-      transactions_ = &scope.counter(name);
-      bytes_ = &scope.counter(name.append(kTrafficBytesSuffix));
+    if (!counts_) [[unlikely]] {
+      counts_.emplace(scope, std::string(kTrafficPrefix).append(group).append(kind));
     }
-    ++*transactions_;
-    *bytes_ += bytes;
+    ++counts_->transactions;
+    counts_->bytes += bytes;
   }
 
  private:
-  Counter* transactions_ = nullptr;
-  Counter* bytes_ = nullptr;
+  struct Counts {
+    Counts(const Scope& scope, const std::string& name)
+        : transactions(scope, name), bytes(scope, name + std::string(kTrafficBytesSuffix)) {}
+    Count transactions;
+    Count bytes;
+  };
+
+  std::optional<Counts> counts_;
 };
 
 }  // namespace pvrdma::sim

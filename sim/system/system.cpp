@@ -54,9 +54,7 @@ Host& System::host(std::uint32_t node) { return nodes_.at(node)->host; }
 const Adapter& System::adapter(std::uint32_t node) const { return nodes_.at(node)->adapter; }
 
 Counter System::counter(std::uint32_t node, std::string_view name) const {
-  const auto& counters = monitor_.components().at(node_name(node)).counters;
-  const auto found = counters.find(name);
-  return found == counters.end() ? 0 : found->second;
+  return monitor_.counter(node_name(node), name);
 }
 
 void System::reset(std::uint32_t node) {

@@ -24,10 +24,11 @@ class Session {
       add(std::make_unique<PingPong>(testbed, channel, tally_, client_, server_));
       return;
     }
-    const Demand demand(channel, testbed.seed());
-    add(std::make_unique<Stream>(testbed, channel, demand, tally_, client_, server_));
+    const auto demand = [&] { return Demand(channel, testbed.seed()); };
+    add(std::make_unique<Stream>(testbed, channel, demand(), tally_, client_, server_));
     if (plan.bidirectional) {
-      add(std::make_unique<Stream>(testbed, channel.reversed(), demand, tally_, server_, client_));
+      add(std::make_unique<Stream>(testbed, channel.reversed(), demand(), tally_, server_,
+                                   client_));
     }
   }
 

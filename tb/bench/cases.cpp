@@ -60,6 +60,15 @@ Config ring_of(std::uint32_t hosts) {
   return {.workload = scenario, .settings = {{"switch.hops", "1"}}};
 }
 
+/// Every other host writes to the first.
+Config incast_of(std::uint32_t hosts) {
+  Config config = ring_of(hosts);
+  std::vector<sim::Flow>& flows = std::get<sim::Scenario>(config.workload).flows;
+  flows.erase(flows.begin());
+  for (sim::Flow& flow : flows) flow.dst = 0;
+  return config;
+}
+
 Config with_qps(std::uint64_t qps) {
   sim::Flow flow = writes(64, 650'000);
   flow.qps = qps;
@@ -95,9 +104,11 @@ std::vector<Case> all_cases() {
   add("speed/write_lat_tlm", test("write_lat", 64, 25'000));
   add("speed/write_lat_rtl", test("write_lat", 64, 25'000, SliceMode::rtl));
   add("speed/write_lat_lockstep", test("write_lat", 64, 25'000, SliceMode::lockstep));
-  add("scale/hosts_26", ring_of(26));
-  add("scale/hosts_256", ring_of(256));
-  add("scale/qps_6500", with_qps(6500));
+  add("scale/ring_26", ring_of(26));
+  add("scale/ring_256", ring_of(256));
+  add("scale/incast_26", incast_of(26));
+add("scale/incast_256", incast_of(256));
+add("scale/qps_6500", with_qps(6500));
   add("scale/qps_65000", with_qps(65000));
   add("scale/region_1GiB", with_region(1 << 30));
   add("scale/operations_1M", test("write_bw", 64, 1'000'000));
