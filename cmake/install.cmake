@@ -3,37 +3,24 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# Installs the headers that embedders include, with those that these include in turn.
-function(pvrdma_install_headers)
-  set(pending ${ARGN})
-  set(done "")
-  while(pending)
-    list(POP_FRONT pending header)
-    if(header IN_LIST done)
-      continue()
-    endif()
-    list(APPEND done ${header})
-    cmake_path(GET header PARENT_PATH folder)
-    install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pvrdma/${folder})
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-    file(STRINGS ${header} includes REGEX "^#include \"")
-    list(TRANSFORM includes REPLACE "^#include \"([^\"]*)\".*" "\\1")
-    list(APPEND pending ${includes})
-  endwhile()
-endfunction()
-
+# Every installed header is a promise, so none is installed just because another includes it.
 set(libraries model)
-set(headers model/adapter.h model/dma/blocking_bridge.h model/abi/commands.h model/abi/options.h
-    model/abi/registers.h model/abi/ring.h model/abi/shared_region.h model/abi/work.h)
+set(headers model/adapter.h model/dma/blocking_bridge.h model/slice/slice_factory.h
+    model/core/diagnostic.h model/core/reports.h model/core/setting.h model/core/time.h
+    model/abi/attributes.h model/abi/commands.h model/abi/options.h model/abi/registers.h
+    model/abi/ring.h model/abi/shared_region.h model/abi/work.h)
 if(NOT PVRDMA_MODEL_ONLY)
   # The last three only complete the link of pvrdma::cosim.
   list(APPEND libraries cosim sim waves verilator_runtime large_rtl)
-  list(APPEND headers rtl/cosim/slice_factory.h waves/wave_writer.h sim/system/system.h
-       model/core/alarm.h model/core/input_error.h)
+  list(APPEND headers rtl/cosim/slice_factory.h waves/recorder.h waves/wave_options.h
+       sim/verbs/cluster.h sim/verbs/verbs.h sim/host/stepping.h sim/host/verbs_types.h)
   install(TARGETS pvrdma-sim DESTINATION bin)
 endif()
 
-pvrdma_install_headers(${headers})
+foreach(header IN LISTS headers)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pvrdma/${folder})
+endforeach()
 foreach(library IN LISTS libraries)
   set_target_properties(pvrdma_${library} PROPERTIES EXPORT_NAME ${library})
   install(TARGETS pvrdma_${library} EXPORT pvrdma-targets

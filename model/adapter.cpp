@@ -1,5 +1,6 @@
 #include "model/adapter.h"
 
+#include "model/adapter_params.h"
 #include "model/cmd/command_processor.h"
 #include "model/dma/directory_reader.h"
 #include "model/dma/dma_engine.h"
@@ -10,10 +11,12 @@
 namespace pvrdma {
 namespace {
 
-SliceLimits slice_limits(const DeviceParams& device) {
-  return {static_cast<std::uint32_t>(device.max_qp), static_cast<std::uint32_t>(device.max_cq),
-          static_cast<std::uint32_t>(device.max_srq), static_cast<std::uint32_t>(device.max_uar),
-          static_cast<std::uint32_t>(device.max_cqe)};
+AdapterParams params_from(const std::vector<Setting>& settings) {
+  AdapterParams params;
+  ParameterTable table;
+  params.declare(table);
+  for (const Setting& setting : settings) table.set(setting.key, setting.value);
+  return params;
 }
 
 }  // namespace
@@ -31,7 +34,7 @@ struct Adapter::Parts {
         objects(params.device, static_cast<std::uint32_t>(params.device.version)),
         engine("qp_engine",
                {params.qp, params.options, scope, mac, objects, dma, directories, interrupts},
-               make_slice, params.slice, slice_limits(params.device)),
+               make_slice, params.slice, params.slice_limits()),
         commands("command_processor", {params.device, params.options, scope, mac, objects, engine},
                  dma, directories, interrupts),
         registers(scope, static_cast<std::uint32_t>(params.device.version), mac, interrupts,
@@ -60,6 +63,19 @@ Adapter::Adapter(const sc_core::sc_module_name& name, const AdapterParams& param
                  const Scope& scope, const std::array<std::uint8_t, 6>& mac,
                  const SliceFactory& make_slice)
     : sc_module(name), parts_(std::make_unique<Parts>(*this, params, scope, mac, make_slice)) {
+  connect_parts();
+}
+
+Adapter::Adapter(const sc_core::sc_module_name& name, Reports& reports,
+                 const AdapterConfig& options)
+    : sc_module(name),
+      parts_(std::make_unique<Parts>(*this, params_from(options.settings),
+                                     Scope(reports.monitor(), this->name()), options.mac,
+                                     options.slice)) {
+  connect_parts();
+}
+
+void Adapter::connect_parts() {
   config.bind(parts_->decoder.config);
   mmio.bind(parts_->decoder.mmio);
   parts_->dma.socket.bind(dma);

@@ -6,12 +6,23 @@
 #include <string>
 #include <systemc>
 #include <tlm>
+#include <vector>
 
-#include "model/adapter_params.h"
-#include "model/core/monitor.h"
-#include "model/slice/slice.h"
+#include "model/core/reports.h"
+#include "model/core/setting.h"
+#include "model/slice/slice_factory.h"
 
 namespace pvrdma {
+
+struct AdapterParams;
+
+struct AdapterConfig {
+  /// Changes to the declared defaults of the keys "device.", "option.", "dma.", "qp." and "slice.".
+  std::vector<Setting> settings;
+  /// The address of the Ethernet function that it is paired with.
+  std::array<std::uint8_t, 6> mac{2, 0, 0, 0, 0, 1};
+  SliceFactory slice = tlm_slice_factory();
+};
 
 /// The PVRDMA PCI function. Every socket follows the TLM-2.0 base protocol.
 class Adapter : public sc_core::sc_module {
@@ -33,9 +44,12 @@ class Adapter : public sc_core::sc_module {
   /// A rising edge returns the function to its power-on state.
   sc_core::sc_in<bool> reset{"reset"};
 
-  /// `mac` is the address of the Ethernet function that it is paired with.
+  /// It reports under its full SystemC name. Throws std::runtime_error for a bad setting.
+  Adapter(const sc_core::sc_module_name& name, Reports& reports, const AdapterConfig& options = {});
+  /// For the project's own platforms.
   Adapter(const sc_core::sc_module_name& name, const AdapterParams& params, const Scope& scope,
-          const std::array<std::uint8_t, 6>& mac, const SliceFactory& make_slice = make_tlm_slice);
+          const std::array<std::uint8_t, 6>& mac,
+          const SliceFactory& make_slice = tlm_slice_factory());
   ~Adapter() override;
 
   /// A line for each QP, which ends with what it waits for. For people, not for parsing.
@@ -45,6 +59,7 @@ class Adapter : public sc_core::sc_module {
 
  private:
   SC_HAS_PROCESS(Adapter);
+  void connect_parts();
   void on_reset();
 
   struct Parts;

@@ -4,6 +4,7 @@
 #include "model/dma/dma_params.h"
 #include "model/objects/device_params.h"
 #include "model/qp/qp_params.h"
+#include "model/slice/slice.h"
 #include "model/slice/slice_params.h"
 
 namespace pvrdma {
@@ -14,6 +15,12 @@ struct AdapterParams {
   DmaParams dma;
   QpParams qp;
   SliceParams slice;
+
+  SliceLimits slice_limits() const {
+    return {static_cast<std::uint32_t>(device.max_qp), static_cast<std::uint32_t>(device.max_cq),
+            static_cast<std::uint32_t>(device.max_srq), static_cast<std::uint32_t>(device.max_uar),
+            static_cast<std::uint32_t>(device.max_cqe)};
+  }
 
   void declare(ParameterTable& table) {
     device.declare(table);

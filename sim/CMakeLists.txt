@@ -1,6 +1,7 @@
 # Hosts, fabric and workloads: what an embedder links.
 add_library(pvrdma_sim STATIC)
-pvrdma_add_folders(pvrdma_sim sim/fabric sim/host sim/measure sim/system sim/workload)
+pvrdma_add_folders(pvrdma_sim sim/fabric sim/host sim/measure sim/system sim/verbs
+                   sim/workload)
 add_library(pvrdma::sim ALIAS pvrdma_sim)
 target_link_libraries(pvrdma_sim PUBLIC pvrdma::cosim)
 
@@ -38,8 +39,7 @@ target_link_libraries(pvrdma_calibrate PUBLIC pvrdma_study PRIVATE ${PVRDMA_NLOP
 
 add_executable(pvrdma-sim)
 pvrdma_add_folders(pvrdma-sim sim/cli)
-target_link_libraries(pvrdma-sim PRIVATE pvrdma_calibrate pvrdma_guest CLI11::CLI11
-                      $<TARGET_NAME_IF_EXISTS:pvrdma_verify>)
+target_link_libraries(pvrdma-sim PRIVATE pvrdma_calibrate pvrdma_guest pvrdma_verify CLI11::CLI11)
 
 # Nothing here is hot, and optimising the parsers' templates is most of their build time.
 target_compile_options(pvrdma_report PRIVATE -Og)
@@ -48,3 +48,5 @@ target_compile_options(pvrdma_calibrate PRIVATE -Og)
 target_compile_options(pvrdma-sim PRIVATE -O0)
 set_source_files_properties(cli/flags.cpp report/json.cpp study/toml_file.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The results of hundreds of flows pass through it twice.
+set_source_files_properties(report/json.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -15,7 +15,6 @@
 #include <utility>
 
 #include "waves/vcd_encoder.h"
-#include "waves/wave_writer.h"
 
 namespace pvrdma::waves {
 namespace {

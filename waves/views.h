@@ -15,6 +15,9 @@ struct Focus {
   std::optional<Time> marker;
 };
 
+/// Where the view of a wave file goes: its name, with ".gtkw" in place of the extension.
+std::string view_path(const std::string& wave_path);
+
 /// Writes the view of a wave file, and a folder of the filters that name its states. It holds the
 /// views in waves/views, cut down to the signals that the file has.
 void write_view(const std::string& wave_path, const std::vector<SignalInfo>& signals,

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "model/core/monitor.h"
+#include "waves/trace_params.h"
 #include "waves/wave_options.h"
 
 namespace pvrdma::waves {
@@ -45,8 +46,5 @@ class WaveWriter : public Observer {
   class Recording;
   std::unique_ptr<Recording> recording_;
 };
-
-/// Where the view of a wave file goes: its name, with ".gtkw" in place of the extension.
-std::string view_path(const std::string& wave_path);
 
 }  // namespace pvrdma::waves

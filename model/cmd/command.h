@@ -13,7 +13,7 @@
 
 #include "model/abi/bytes.h"
 #include "model/abi/commands.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/objects/object_tables.h"
 #include "model/pci/registers.h"
 #include "model/qp/qp_engine.h"

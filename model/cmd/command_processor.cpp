@@ -21,11 +21,7 @@ constexpr auto kHandlers = std::to_array<Handler>(
      handlers::destroy_bind, handlers::create_srq, handlers::modify_srq, handlers::query_srq,
      handlers::destroy_srq});
 
-constexpr auto kCommandLabels = [] {
-  std::array<std::string_view, abi::kCommandNames.size() + 1> labels{"idle"};
-  std::ranges::copy(abi::kCommandNames, labels.begin() + 1);
-  return labels;
-}();
+constexpr auto kCommandLabels = idle_or(abi::kCommandNames);
 
 /// Linux uses 4.
 constexpr std::uint32_t kMaxDeviceRingPages = abi::kTableEntries;

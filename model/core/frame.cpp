@@ -7,6 +7,7 @@
 #include <new>
 #include <typeinfo>
 #include <vector>
+#include "model/core/payload_data.h"
 
 namespace pvrdma {
 
@@ -76,7 +77,7 @@ FrameRef Frame::copy_of(std::span<const std::uint8_t> bytes) {
 
 FrameRef Frame::adopt(tlm::tlm_generic_payload& payload) {
   if (typeid(payload) == typeid(Frame)) return FrameRef(static_cast<Frame*>(&payload));
-  FrameRef frame = copy_of({payload.get_data_ptr(), payload.get_data_length()});
+  FrameRef frame = copy_of(data_of(payload));
   if (const auto* tag = payload.get_extension<FrameTag>()) frame->tag().copy_from(*tag);
   return frame;
 }

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 
+#include "model/core/diagnostic.h"
 #include "model/core/operation.h"
 #include "model/core/time.h"
 
@@ -28,21 +28,6 @@ struct SignalChange {
   std::uint32_t signal = 0;
   Kind kind = Kind::set;
   std::uint64_t value = 0;
-  Time at = 0;
-};
-
-/// Something that a driver or the wire got wrong, which the device survived.
-struct Diagnostic {
-  std::string component;
-  std::string name;  ///< Also the name of its counter, after "diagnostic.".
-  std::string message;
-  Time at = 0;
-};
-
-/// Why a run cannot be trusted or cannot go on.
-struct Failure {
-  std::string kind;
-  std::string message;
   Time at = 0;
 };
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/core/fifo.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/dma/dma_engine.h"
 
 namespace pvrdma {

@@ -9,9 +9,10 @@
 #include <systemc>
 #include <vector>
 
+#include "model/core/byte_clock.h"
 #include "model/core/delay_line.h"
 #include "model/core/fence.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/dma/dma_params.h"
 #include "model/dma/page_walker.h"
 #include "model/dma/transfer.h"

@@ -8,7 +8,7 @@
 
 #include "model/core/fifo.h"
 #include "model/core/lru_cache.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/dma/dma_params.h"
 #include "model/dma/transfer.h"
 

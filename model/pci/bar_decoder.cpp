@@ -7,16 +7,13 @@
 #include <utility>
 
 #include "model/abi/bytes.h"
+#include "model/core/payload_data.h"
 
 namespace pvrdma {
 namespace {
 
 constexpr auto kTargetLabels = std::to_array<std::string_view>(
     {"idle", "doorbell", "msix", "register", "doorbell_read", "reset"});
-
-std::span<std::uint8_t> data_of(const tlm::tlm_generic_payload& payload) {
-  return {payload.get_data_ptr(), payload.get_data_length()};
-}
 
 /// Sets the response, and returns whether there is anything to do.
 bool is_plain_access(tlm::tlm_generic_payload& payload) {

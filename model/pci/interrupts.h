@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "model/abi/registers.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/pci/config_space.h"
 #include "model/pci/msix.h"
 

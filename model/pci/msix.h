@@ -5,7 +5,7 @@
 #include <systemc>
 
 #include "model/abi/registers.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/dma/dma_engine.h"
 #include "model/pci/config_space.h"
 

@@ -5,7 +5,7 @@
 
 #include "model/abi/attributes.h"
 #include "model/abi/registers.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/pci/interrupts.h"
 
 namespace pvrdma {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/qp/connection.h"
 #include "model/qp/timer_queue.h"
 

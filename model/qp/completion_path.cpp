@@ -6,16 +6,13 @@
 #include <cstddef>
 
 #include "model/abi/bytes.h"
+#include "model/core/payload_data.h"
 #include "model/qp/datapath.h"
 
 namespace pvrdma {
 namespace {
 
-constexpr auto kCompletionLabels = [] {
-  std::array<std::string_view, abi::kWcStatusNames.size() + 1> labels{"idle"};
-  std::ranges::copy(abi::kWcStatusNames, labels.begin() + 1);
-  return labels;
-}();
+constexpr auto kCompletionLabels = idle_or(abi::kWcStatusNames);
 
 /// What the slice is told when the consumer index cannot be read.
 constexpr std::uint32_t kUnreadableIndex = ~0U;
@@ -74,8 +71,7 @@ void CompletionPath::revoke_success(const QueuePair& qp) {
   for (Pending& pending : pending_) revoke(pending.cqe);
   path_.dma.for_each_queued_write([&revoke](Transfer& write) {
     if (write.tag.purpose != DmaPurpose::cqe) return;
-    const std::span<std::uint8_t> bytes =
-        std::span(write.get_data_ptr(), write.get_data_length()).last(sizeof(abi::Cqe));
+    const std::span<std::uint8_t> bytes = data_of(write).last(sizeof(abi::Cqe));
     auto cqe = abi::load<abi::Cqe>(bytes);
     revoke(cqe);
     std::ranges::copy(abi::bytes_of(cqe), bytes.begin());

@@ -11,7 +11,7 @@
 #include "model/abi/work.h"
 #include "model/core/fence.h"
 #include "model/core/fifo.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/objects/objects.h"
 #include "model/slice/slice.h"
 

@@ -4,7 +4,7 @@
 
 #include "model/core/fifo.h"
 #include "model/core/lru_cache.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/qp/connection.h"
 
 namespace pvrdma {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/core/fence.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/objects/memory_access.h"
 #include "model/qp/acknowledgements.h"
 #include "model/qp/atomic_unit.h"

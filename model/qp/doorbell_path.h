@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/slice/slice.h"
 
 namespace pvrdma {

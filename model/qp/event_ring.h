@@ -7,7 +7,7 @@
 
 #include "model/core/alarm.h"
 #include "model/core/fifo.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/dma/dma_engine.h"
 #include "model/objects/host_ring.h"
 #include "model/pci/interrupts.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/roce/packet.h"
 
 namespace pvrdma {

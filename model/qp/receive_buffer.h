@@ -5,7 +5,7 @@
 
 #include "model/core/delay_line.h"
 #include "model/core/frame.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 
 namespace pvrdma {
 

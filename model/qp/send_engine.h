@@ -6,7 +6,7 @@
 #include "model/core/alarm.h"
 #include "model/core/fifo.h"
 #include "model/core/frame.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/objects/memory_access.h"
 #include "model/qp/connection.h"
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/slice/cq_unit.h"
 
 namespace pvrdma {

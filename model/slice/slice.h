@@ -6,7 +6,8 @@
 #include <functional>
 #include <memory>
 
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
+#include "model/slice/slice_factory.h"
 #include "model/slice/slice_params.h"
 
 namespace pvrdma {
@@ -122,13 +123,5 @@ struct SliceLimits {
   std::uint32_t uar_pages = 0;
   std::uint32_t cq_entries = 0;
 };
-
-/// Called during elaboration. Throws InputError if the slice cannot hold the limits.
-using SliceFactory = std::function<std::unique_ptr<Slice>(const SliceParams&, const SliceLimits&,
-                                                          const Scope&, SliceClient&)>;
-
-/// The transaction-level slice.
-std::unique_ptr<Slice> make_tlm_slice(const SliceParams& params, const SliceLimits& limits,
-                                      const Scope& scope, SliceClient& client);
 
 }  // namespace pvrdma

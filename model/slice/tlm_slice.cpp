@@ -160,9 +160,10 @@ class TlmSlice final : public ClockedSlice {
 
 }  // namespace
 
-std::unique_ptr<Slice> make_tlm_slice(const SliceParams& params, const SliceLimits& limits,
-                                      const Scope& scope, SliceClient& client) {
-  return std::make_unique<TlmSlice>(params, limits, scope, client);
+SliceFactory tlm_slice_factory() {
+  return
+      [](const SliceParams& params, const SliceLimits& limits, const Scope& scope,
+         SliceClient& client) { return std::make_unique<TlmSlice>(params, limits, scope, client); };
 }
 
 }  // namespace pvrdma

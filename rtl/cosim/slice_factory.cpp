@@ -8,7 +8,7 @@
 namespace pvrdma::cosim {
 
 SliceFactory slice_factory(SliceMode mode, waves::WaveWriter* waves) {
-  if (mode == SliceMode::tlm) return make_tlm_slice;
+  if (mode == SliceMode::tlm) return tlm_slice_factory();
   const Transactor::Options options{large_rtl(), mode == SliceMode::lockstep, waves};
   return [options](const SliceParams& params, const SliceLimits& limits, const Scope& scope,
                    SliceClient& client) {

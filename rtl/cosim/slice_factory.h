@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "model/slice/slice.h"
+#include "model/slice/slice_factory.h"
 
 namespace pvrdma::waves {
 class WaveWriter;

@@ -8,7 +8,6 @@
 #include "model/core/input_error.h"
 
 namespace pvrdma::cosim {
-namespace {
 
 void check_fits(const SliceLimits& wanted, const SliceLimits& built) {
   const auto check = [](const char* key, std::uint32_t value, std::uint32_t most,
@@ -27,8 +26,6 @@ void check_fits(const SliceLimits& wanted, const SliceLimits& built) {
   check("device.max_cqe", wanted.cq_entries, built.cq_entries,
         fmt::format("MaxCqLog2={}", std::countr_zero(wanted.cq_entries)));
 }
-
-}  // namespace
 
 Transactor::Transactor(const Options& options, const SliceParams& params, const SliceLimits& limits,
                        const Scope& scope, SliceClient& client)

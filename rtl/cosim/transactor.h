@@ -11,6 +11,9 @@
 
 namespace pvrdma::cosim {
 
+/// Throws InputError, with the remedies, if the RTL was compiled for less than is wanted.
+void check_fits(const SliceLimits& wanted, const SliceLimits& built);
+
 /// The slice as RTL. It carries beats to and from the pins and owns the clock, which stops while
 /// the RTL says it is idle.
 class Transactor final : public ClockedSlice {

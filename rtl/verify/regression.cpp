@@ -8,6 +8,7 @@
 #include "rtl/verify/bench.h"
 #include "rtl/verify/coverage_report.h"
 #include "rtl/verify/tools.h"
+#include "waves/views.h"
 #include "waves/wave_writer.h"
 
 namespace pvrdma::cosim {

@@ -4,7 +4,7 @@
 #include "sim/cli/outputs.h"
 #include "sim/cli/watched_run.h"
 #include "sim/report/terminal.h"
-#include "waves/wave_writer.h"
+#include "waves/views.h"
 
 namespace pvrdma::sim {
 namespace {

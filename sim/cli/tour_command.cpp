@@ -11,7 +11,7 @@
 #include "sim/report/result_tables.h"
 #include "sim/report/terminal.h"
 #include "sim/study/shell_line.h"
-#include "waves/wave_writer.h"
+#include "waves/views.h"
 
 namespace pvrdma::sim {
 namespace {

@@ -7,10 +7,11 @@
 #include <string>
 
 #include "model/core/alarm.h"
+#include "model/core/byte_clock.h"
 #include "model/core/delay_line.h"
 #include "model/core/fifo.h"
 #include "model/core/frame.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "sim/fabric/fabric_params.h"
 
 namespace pvrdma::sim {

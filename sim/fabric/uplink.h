@@ -10,8 +10,8 @@
 
 #include "model/core/delay_line.h"
 #include "model/core/frame.h"
-#include "model/core/monitor.h"
 #include "model/core/random.h"
+#include "model/core/scope.h"
 #include "sim/fabric/cable.h"
 #include "sim/fabric/fabric.h"
 

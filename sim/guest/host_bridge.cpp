@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "model/abi/bytes.h"
+#include "model/core/payload_data.h"
 #include "model/core/time.h"
 #include "sim/guest/pacer.h"
 
@@ -80,7 +81,7 @@ tlm::tlm_sync_enum HostBridge::on_dma(tlm::tlm_generic_payload& payload, tlm::tl
 
 bool HostBridge::perform_dma(const tlm::tlm_generic_payload& payload) {
   const std::uint64_t address = payload.get_address();
-  const std::span bytes(payload.get_data_ptr(), payload.get_data_length());
+  const std::span bytes = data_of(payload);
   if (payload.is_read()) return memory.read(address, bytes);
   if (!payload.is_write()) return true;
   if (address - kMessageWindow >= kMessageWindowSize) return memory.write(address, bytes);

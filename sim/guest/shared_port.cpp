@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/core/payload_data.h"
 #include "model/roce/wire_format.h"
 
 namespace pvrdma::sim::guest {
@@ -105,7 +106,7 @@ tlm::tlm_sync_enum SharedPort::on_port_free(tlm::tlm_generic_payload& /*payload*
 
 tlm::tlm_sync_enum SharedPort::on_fabric_frame(tlm::tlm_generic_payload& payload,
                                                tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  const std::span<const std::uint8_t> frame(payload.get_data_ptr(), payload.get_data_length());
+  const std::span<const std::uint8_t> frame = data_of(payload);
   if (to_adapter_ && is_roce(frame)) return (*to_adapter_)->nb_transport_fw(payload, phase, delay);
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
   // A guest that does not keep up must not pause the adapter's traffic with its own.

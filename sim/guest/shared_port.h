@@ -13,7 +13,7 @@
 #include "model/core/alarm.h"
 #include "model/core/fifo.h"
 #include "model/core/frame.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "sim/fabric/fabric.h"
 #include "sim/guest/connection.h"
 

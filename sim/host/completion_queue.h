@@ -10,12 +10,11 @@
 #include "model/abi/ring.h"
 #include "model/abi/work.h"
 #include "sim/host/objects.h"
+#include "sim/host/verbs_types.h"
 
 namespace pvrdma::sim {
 
 class ReceiveQueue;
-
-enum class Arm : std::uint8_t { next, solicited };
 
 class CompletionQueue {
  public:

@@ -5,8 +5,9 @@
 #include <string>
 
 #include "model/abi/options.h"
+#include "model/core/byte_clock.h"
 #include "model/core/delay_line.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "sim/host/machine.h"
 
 namespace pvrdma::sim {

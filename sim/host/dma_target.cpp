@@ -4,13 +4,10 @@
 #include <span>
 
 #include "model/abi/bytes.h"
+#include "model/core/payload_data.h"
 
 namespace pvrdma::sim {
 namespace {
-
-std::span<std::uint8_t> data_of(const tlm::tlm_generic_payload& payload) {
-  return {payload.get_data_ptr(), payload.get_data_length()};
-}
 
 Footprint footprint_of(const tlm::tlm_generic_payload& payload) {
   constexpr std::size_t kWithTheSendersState = 384;

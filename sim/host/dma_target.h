@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "model/core/delay_line.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "model/dma/dma_tag.h"
 #include "sim/host/iommu.h"
 #include "sim/host/memory.h"

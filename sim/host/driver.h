@@ -15,6 +15,7 @@
 #include "sim/host/interrupts.h"
 #include "sim/host/machine.h"
 #include "sim/host/pci_function.h"
+#include "sim/host/verbs_types.h"
 
 namespace pvrdma::sim {
 
@@ -23,10 +24,6 @@ class DeviceError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
-
-// The GID table after a probe.
-inline constexpr std::uint8_t kLinkLocalGid = 0;
-inline constexpr std::uint8_t kIpv4Gid = 1;
 
 struct ProbeOptions {
   bool msix = true;  ///< Without it, commands use INTx and no other interrupt is served.

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "model/core/lru_cache.h"
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "sim/host/host_params.h"
 
 namespace pvrdma::sim {

@@ -2,7 +2,7 @@
 
 #include <systemc>
 
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "sim/host/dma_target.h"
 #include "sim/host/host_params.h"
 #include "sim/host/memory.h"

@@ -4,7 +4,7 @@
 #include <span>
 #include <tlm>
 
-#include "model/core/monitor.h"
+#include "model/core/scope.h"
 #include "sim/host/dma_target.h"
 #include "sim/host/pcie_lanes.h"
 

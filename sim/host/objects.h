@@ -7,11 +7,9 @@
 
 #include "model/abi/work.h"
 #include "sim/host/driver.h"
+#include "sim/host/verbs_types.h"
 
 namespace pvrdma::sim {
-
-inline constexpr std::uint32_t kAccessAll = abi::kAccessLocalWrite | abi::kAccessRemoteWrite |
-                                            abi::kAccessRemoteRead | abi::kAccessRemoteAtomic;
 
 /// Owns one object in the device.
 class DeviceHandle {

@@ -8,7 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/core/monitor.h"
+#include "model/core/byte_clock.h"
+#include "model/core/scope.h"
 #include "sim/host/host_params.h"
 
 namespace pvrdma::sim {

@@ -8,6 +8,7 @@
 #include "sim/host/objects.h"
 #include "sim/host/receive_queue.h"
 #include "sim/host/send_queue.h"
+#include "sim/host/verbs_types.h"
 
 namespace pvrdma::sim {
 
@@ -22,31 +23,6 @@ struct QpInit {
   bool signal_all = false;
   SharedReceiveQueue* srq = nullptr;
   Cpu* cpu = nullptr;  ///< The core that posts; the driver's unless given.
-};
-
-/// What another QP needs to reach one.
-struct QpAddress {
-  abi::Gid gid{};
-  abi::Mac mac{};
-  std::uint32_t qpn = 0;
-};
-
-inline constexpr std::uint32_t kDefaultQkey = 0x11111111;
-
-/// The attributes on the way from RESET to RTS, with perftest's defaults.
-struct Connection {
-  std::uint32_t mtu = 0;  ///< In bytes; zero for the port's.
-  std::uint32_t send_psn = 0;
-  std::uint32_t recv_psn = 0;
-  std::uint8_t timeout = 14;
-  std::uint8_t retries = 7;
-  std::uint8_t rnr_retries = 7;
-  std::uint8_t rnr_timer = 12;
-  std::optional<std::uint8_t> rd_atomic;  ///< The device's limit unless given.
-  std::uint32_t access = kAccessAll;
-  std::uint8_t gid_index = kIpv4Gid;
-  std::uint32_t qkey = kDefaultQkey;  ///< A GSI QP always has its own.
-  abi::QpState stop_at = abi::QpState::rts;
 };
 
 class QueuePair {

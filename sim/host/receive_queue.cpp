@@ -60,14 +60,15 @@ void ReceiveQueue::reset() {
 }
 
 SharedReceiveQueue::SharedReceiveQueue(ProtectionDomain& pd, std::uint32_t depth,
-                                       std::uint32_t max_sge)
+                                       std::uint32_t max_sge, Cpu* cpu)
     : driver_(pd.driver()),
+      cpu_(cpu != nullptr ? *cpu : driver_.cpu()),
       shape_(ReceiveQueue::shape_for(depth, max_sge)),
       ring_(driver_.machine().memory, (1 + shape_.pages()) * abi::kPageSize),
       directory_(driver_.machine().memory, ring_),
       queue_({driver_.machine().memory, shape_, ring_.address(abi::kRxProducerOffset),
               ring_.address(abi::kPageSize)},
-             driver_.cpu()) {
+             cpu_) {
   const abi::CmdCreateSrq request{.pdir_dma = directory_.bus_address(),
                                   .pd_handle = pd.handle(),
                                   .nchunks = directory_.pages(),

@@ -5,14 +5,10 @@
 
 #include "model/core/fifo.h"
 #include "sim/host/objects.h"
+#include "sim/host/verbs_types.h"
 #include "sim/host/work_ring.h"
 
 namespace pvrdma::sim {
-
-struct ReceiveRequest {
-  std::uint64_t id = 0;
-  SgeList sges;
-};
 
 /// The receives of a QP or of an SRQ.
 class ReceiveQueue {
@@ -45,8 +41,9 @@ class ReceiveQueue {
 
 class SharedReceiveQueue {
  public:
-  SharedReceiveQueue(ProtectionDomain& pd, std::uint32_t depth, std::uint32_t max_sge = 1);
-  ~SharedReceiveQueue() { handle_.destroy(&driver_.cpu()); }
+  SharedReceiveQueue(ProtectionDomain& pd, std::uint32_t depth, std::uint32_t max_sge = 1,
+                     Cpu* cpu = nullptr);
+  ~SharedReceiveQueue() { handle_.destroy(&cpu_); }
 
   bool post_recv(std::span<const ReceiveRequest> requests) { return queue_.post(requests); }
   bool post_recv(const ReceiveRequest& request) { return queue_.post({&request, 1}); }
@@ -60,6 +57,7 @@ class SharedReceiveQueue {
 
  private:
   Driver& driver_;
+  Cpu& cpu_;
   WorkRing::Shape shape_;
   Buffer ring_;
   PageDirectory directory_;

@@ -5,23 +5,10 @@
 
 #include "model/core/operation.h"
 #include "sim/host/objects.h"
+#include "sim/host/verbs_types.h"
 #include "sim/host/work_ring.h"
 
 namespace pvrdma::sim {
-
-struct SendRequest {
-  std::uint64_t id = 0;
-  abi::WrOpcode opcode = abi::WrOpcode::send;
-  SgeList sges;
-  std::uint32_t flags = abi::kSendSignaled;
-  std::uint64_t remote_address = 0;
-  std::uint32_t rkey = 0;
-  std::uint32_t immediate = 0;  ///< In wire byte order; or the key to invalidate.
-  std::uint64_t compare_add = 0;
-  std::uint64_t swap = 0;
-  const abi::UdOperands* to = nullptr;  ///< Of a datagram.
-  const abi::FastRegOperands* fast_register = nullptr;
-};
 
 /// The requests of a QP, and the choice of doorbell that the design options allow.
 class SendQueue {

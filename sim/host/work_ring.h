@@ -2,31 +2,12 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "model/abi/ring.h"
 #include "model/abi/work.h"
 #include "sim/host/memory.h"
 
 namespace pvrdma::sim {
-
-/// One SGE by value, or a view of several.
-class SgeList {
- public:
-  SgeList() = default;
-  // NOLINTBEGIN(google-explicit-constructor): so that a request can be written `.sges = sge`.
-  SgeList(const abi::Sge& one) : one_(one), size_(1) {}
-  SgeList(std::span<const abi::Sge> many) : many_(many.data()), size_(many.size()) {}
-  SgeList(const std::vector<abi::Sge>& many) : SgeList(std::span(many)) {}
-  // NOLINTEND(google-explicit-constructor)
-
-  std::span<const abi::Sge> view() const { return {many_ != nullptr ? many_ : &one_, size_}; }
-
- private:
-  abi::Sge one_{};
-  const abi::Sge* many_ = nullptr;
-  std::size_t size_ = 0;
-};
 
 /// The producer's side of a ring of WQEs.
 class WorkRing {

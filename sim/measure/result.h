@@ -68,9 +68,9 @@ struct PcieUse {
 
 /// Of an open-loop flow.
 struct Load {
-  double offered_mpps = 0;
+  std::optional<double> offered_mpps;  ///< It takes two arrivals to have a rate.
   double achieved_mpps = 0;
-  double offered_gbps = 0;
+  std::optional<double> offered_gbps;
   double achieved_gbps = 0;
   bool saturated = false;  ///< Its backlog kept growing, so its latency depends on its length.
 };

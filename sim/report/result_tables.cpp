@@ -66,16 +66,13 @@ Cells summary_cells(const Report& report, const Result& result) {
           {"max us", detail(&Latency::max)},
           {"Gb/s", fixed(result.bandwidth_gbps, 3)},
           {"Mpps", fixed(result.rate_mpps, 4)},
-          {"offered Mpps", fixed(member(result.load, &Load::offered_mpps), 4)},
+          {"offered Mpps", fixed(result.load.value_or(Load{}).offered_mpps, 4)},
           {"notes", notes_on(report, result)}};
 }
 
 Cells data_cells(const Report& report, const Result& result) {
   const auto ns = [&result](double Latency::* field) {
     return fixed(member(result.latency_ns, field), 3);
-  };
-  const auto load = [&result](double Load::* field) {
-    return fixed(member(result.load, field), 6);
   };
   const auto whole = [&result](std::uint64_t value) {
     return result.flow.empty() ? "" : std::to_string(value);
@@ -102,8 +99,8 @@ Cells data_cells(const Report& report, const Result& result) {
               {"max_ns", ns(&Latency::max)},
               {"bandwidth_gbps", fixed(result.bandwidth_gbps, 6)},
               {"rate_mpps", fixed(result.rate_mpps, 6)},
-              {"offered_mpps", load(&Load::offered_mpps)},
-              {"achieved_mpps", load(&Load::achieved_mpps)},
+              {"offered_mpps", fixed(result.load.value_or(Load{}).offered_mpps, 6)},
+              {"achieved_mpps", fixed(member(result.load, &Load::achieved_mpps), 6)},
               {"saturated", result.load ? fmt::to_string(result.load->saturated) : ""},
               {"busiest", busiest ? busiest->component + " " + busiest->name : ""},
               {"utilisation", busiest ? fixed(busiest->utilisation, 4) : ""},

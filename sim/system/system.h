@@ -18,7 +18,7 @@ struct SystemConfig {
   std::vector<Setting> settings;
   std::uint32_t nodes = 2;
   std::uint64_t seed = 1;
-  SliceFactory make_slice = make_tlm_slice;
+  SliceFactory make_slice = tlm_slice_factory();
   /// Where everything reports; one of the system's own unless given. It must outlive the system.
   Monitor* monitor = nullptr;
   /// How every host is probed at once, which ends elaboration. Left out, none is.

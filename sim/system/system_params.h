@@ -8,17 +8,12 @@
 
 #include "model/adapter_params.h"
 #include "model/core/parameters.h"
+#include "model/core/setting.h"
 #include "sim/fabric/fabric_params.h"
 #include "sim/host/host_params.h"
-#include "waves/wave_options.h"
+#include "waves/trace_params.h"
 
 namespace pvrdma::sim {
-
-/// KEY=VALUE, or node.N.KEY=VALUE for one node.
-struct Setting {
-  std::string key;
-  std::string value;
-};
 
 /// What may differ from node to node.
 struct NodeParams {
@@ -42,8 +37,8 @@ struct SystemParams {
   /// Zero stands for twice the time that retries take to run out.
   Time stall_limit = 0;
 
-  /// The defaults, then the settings in order. One for a node beats one for all, wherever it
-  /// stands. Throws InputError.
+  /// The defaults, then the settings in order. One for a node, "node.N.KEY", beats one for all,
+  /// wherever it stands. Throws InputError.
   static SystemParams from(const std::vector<Setting>& settings, std::uint32_t nodes);
 
   /// Declares all but those in `special`.

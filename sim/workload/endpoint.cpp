@@ -23,6 +23,7 @@ Endpoint::Endpoint(Testbed& testbed, const Channel& channel, std::uint32_t node,
   for (std::uint64_t index = 0; index < channel.qps; ++index) {
     qps_.push_back(std::make_unique<QueuePair>(testbed.domain(node), sends().queue(),
                                                receives().queue(), init));
+    testbed.continue_setup();
   }
 }
 
@@ -36,6 +37,7 @@ void connect_ends(Endpoint& first, Endpoint& second, const Channel& channel) {
                               .rd_atomic = static_cast<std::uint8_t>(channel.outstanding)};
   for (std::uint32_t index = 0; index < channel.qps; ++index) {
     connect(first.qp(index), second.qp(index), connection);
+    first.testbed().continue_setup();
   }
 }
 

@@ -18,6 +18,7 @@ class Endpoint {
   Endpoint(Testbed& testbed, const Channel& channel, std::uint32_t node, Cpu& cpu, Role role);
   ~Endpoint();
 
+  Testbed& testbed() const { return testbed_; }
   std::uint32_t node() const { return node_; }
   Cpu& cpu() const { return cpu_; }
   QueuePair& qp(std::uint32_t index) const { return *qps_[index]; }

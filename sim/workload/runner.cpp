@@ -22,6 +22,12 @@ void pause_kernel() {
   if (sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
 }
 
+double least_fraction(std::span<Task* const> tasks) {
+  double least = 1;
+  for (const Task* task : tasks) least = std::min(least, task->fraction_done());
+  return least;
+}
+
 std::string describe_waits(std::span<Task* const> tasks) {
   std::string text;
   for (const Task* task : tasks) {
@@ -61,7 +67,7 @@ bool Runner::run(std::span<Task* const> tasks) {
   monitor_.note_progress(now());
   while (running_ != 0 && !halted_) {
     advance(tasks);
-    if (running_ != 0) report_progress(tasks);
+    if (running_ != 0 && report_is_due()) report(least_fraction(tasks));
   }
   activations_ += Alarm::rings() - rings;
   return !monitor_.failure();
@@ -93,14 +99,19 @@ void Runner::advance(std::span<Task* const> tasks) {
   Alarm::run_ahead_until(0);
 }
 
-void Runner::report_progress(std::span<Task* const> tasks) {
-  if (!hooks_.progress || Alarm::rings() < reported_at_ring_ + kRingsPerReport) return;
+bool Runner::report_setup() { return !report_is_due() || report(0); }
+
+bool Runner::report_is_due() const {
+  return hooks_.progress && Alarm::rings() >= reported_at_ring_ + kRingsPerReport;
+}
+
+bool Runner::report(double fraction) {
   reported_at_ring_ = Alarm::rings();
   progress_.simulated = now();
-  progress_.fraction = 1;
-  for (const Task* task : tasks)
-    progress_.fraction = std::min(progress_.fraction, task->fraction_done());
-  if (!hooks_.progress(progress_)) fail("interrupted", "interrupted; these are the results so far");
+  progress_.fraction = fraction;
+  if (hooks_.progress(progress_)) return true;
+  fail("interrupted", "interrupted; these are the results so far");
+  return false;
 }
 
 void Runner::task_finished() {

@@ -42,6 +42,8 @@ class Runner : private Observer {
   /// The tasks must have begun. Returns false if the run has failed.
   bool run(std::span<Task* const> tasks);
   void task_finished();
+  /// Between the steps of a set-up: calls the progress hook when due. False if it says to stop.
+  bool report_setup();
   /// An error completion fails the run, but lets it go on to count the flushes and other flows.
   void fail(std::string kind, std::string message);
 
@@ -54,7 +56,8 @@ class Runner : private Observer {
   void on_diagnostic(const Diagnostic& diagnostic) override;
   void halt();
   void advance(std::span<Task* const> tasks);
-  void report_progress(std::span<Task* const> tasks);
+  bool report_is_due() const;
+  bool report(double fraction);
 
   Monitor& monitor_;
   const Hooks& hooks_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/core/input_error.h"
+#include "rtl/cosim/transactor.h"
 #include "sim/system/system.h"
 #include "sim/workload/dma_bench.h"
 #include "sim/workload/scenario_run.h"
@@ -27,6 +28,9 @@ struct Plan {
   explicit Plan(const Config& config)
       : nodes(count_nodes(config)), params(SystemParams::from(config.settings, nodes)) {
     Fabric::check(nodes, params.switches);
+    for (std::uint32_t node = 0; node < nodes && config.slice != SliceMode::tlm; ++node) {
+      cosim::check_fits(params.node(node).adapter.slice_limits(), cosim::large_rtl().limits);
+    }
     if (const auto* spec = std::get_if<TestSpec>(&config.workload)) {
       channels.push_back(test.emplace(*spec, params).points.front().channel);
       return;
@@ -84,7 +88,10 @@ class Simulation {
       if (config_.dump) outcome_.dump = dump_of(system);
     };
     try {
-      for (std::uint32_t node = 0; node < system.nodes(); ++node) system.host(node).probe();
+      for (std::uint32_t node = 0; node < system.nodes(); ++node) {
+        system.host(node).probe();
+        testbed.continue_setup();
+      }
       if (plan_.test) {
         run_test(*plan_.test, testbed, outcome_.results, at_end);
       } else {

@@ -14,6 +14,7 @@
 #include "sim/system/system_params.h"
 #include "sim/workload/scenario.h"
 #include "sim/workload/test_spec.h"
+#include "waves/wave_options.h"
 
 namespace pvrdma::sim {
 

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <stdexcept>
 
+#include "model/core/byte_clock.h"
 #include "model/roce/syndrome.h"
 
 namespace pvrdma::sim {
@@ -68,6 +70,12 @@ ProtectionDomain& Testbed::domain(std::uint32_t node) {
 }
 
 void Testbed::pause() const { run_for(pause_ + kMicrosecond - (now() + pause_) % kMicrosecond); }
+
+void Testbed::continue_setup() const {
+  if (runner_.report_setup()) return;
+  system_.abandon();  // Or each object would be destroyed by a command.
+  throw std::runtime_error("interrupted");
+}
 
 std::string Testbed::describe_devices() const {
   std::string text;

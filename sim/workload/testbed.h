@@ -29,6 +29,8 @@ class Testbed {
   Time patience() const { return patience_; }
   /// Lets the last writes and doorbells land, and moves on to a round microsecond.
   void pause() const;
+  /// Between the steps of a long set-up. Throws std::runtime_error if the run is interrupted.
+  void continue_setup() const;
 
  private:
   struct Process {

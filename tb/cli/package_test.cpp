@@ -24,9 +24,16 @@ TEST(SlowPackage, TheDebRunsAnywhereAndBuildsTheExamples) {
                                          "-DCMAKE_PREFIX_PATH=$PWD/root/usr && ninja -C examples"),
               Succeeds());
   EXPECT_THAT(shell("examples/foreign_platform").out, HasSubstr(kForeignPlatformSays));
-  const Finished walk = shell("examples/own_workload");
+  const Finished walk = shell("examples/own_workload walk.vcd");
   EXPECT_THAT(walk, Succeeds());
   EXPECT_THAT(walk.out, HasSubstr("adds up to 5050"));
+  EXPECT_THAT(shell("cat walk.vcd").out,
+              AllOf(HasSubstr("$scope module tx "), HasSubstr("$scope module rtl ")));
+
+  // Each header stands alone, with nothing but the others that are installed.
+  EXPECT_THAT(shell("cd root/usr/include/pvrdma && find . -name '*.h' | xargs -n 1 -P 2 c++ "
+                    "-std=c++20 -DSC_CPLUSPLUS=201703L -I. -fsyntax-only -w -x c++"),
+              Succeeds());
 }
 
 TEST(SlowPackage, FetchContentBuildsTheModelFromAGitUrl) {

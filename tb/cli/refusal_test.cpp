@@ -39,6 +39,8 @@ TEST(Refusal, NamesTheCauseAndTheNearestNameAndTouchesNoFile) {
       {"run write_lat --html - --json -", "only one output"},
       {"explain write_lat --metric men", "did you mean 'mean'?"},
       {"explain write_lat --slice rtl --set device.max_cq=65536", "the RTL is compiled for"},
+      {"sweep write_lat --slice rtl --vary device.max_cq=64,65536 --out out",
+       "the RTL is compiled for"},
       {"explain write_lat -a", "one size"},
       {"sweep write_lat --out d --vary pcie.gen=3,9", "at pcie.gen=9: "},
       {"sweep write_lat --out d --vary size=1,,2", "a value is empty"},

@@ -26,7 +26,7 @@ using abi::WcStatus;
 using abi::WrOpcode;
 using roce::Opcode;
 using Bytes = std::vector<std::uint8_t>;
-using Settings = std::vector<sim::Setting>;
+using Settings = std::vector<Setting>;
 
 inline Bytes random_bytes(std::size_t size, std::uint64_t seed) {
   Random random(seed, "bytes");
@@ -49,7 +49,7 @@ struct Sent {
 /// At its end it expects no stray DMA, no mismatch, and no diagnostic that was not asked for.
 class Rig : private Observer {
  public:
-  Rig(std::initializer_list<sim::Setting> settings) : Rig(Settings(settings)) {}
+  Rig(std::initializer_list<Setting> settings) : Rig(Settings(settings)) {}
   explicit Rig(const Settings& settings = {}, sim::ProbeOptions probe = {.gsi = false})
       : system({.settings = settings,
                 .make_slice = cosim::slice_factory(cosim::SliceMode::lockstep, nullptr),

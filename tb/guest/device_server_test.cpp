@@ -18,6 +18,7 @@
 
 #include "model/abi/commands.h"
 #include "model/abi/shared_region.h"
+#include "model/adapter_params.h"
 #include "sim/guest/host_bridge.h"
 #include "sim/guest/pacer.h"
 #include "sim/guest/shared_port.h"

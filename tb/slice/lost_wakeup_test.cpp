@@ -33,7 +33,7 @@ TEST(LostWakeUp, FailsTheRunWhileAnotherFlowProgresses) {
   Hooks hooks;
   hooks.make_slice = [](const SliceParams& params, const SliceLimits& limits, const Scope& scope,
                         SliceClient& client) {
-    return std::make_unique<DeafSlice>(make_tlm_slice(params, limits, scope, client));
+    return std::make_unique<DeafSlice>(tlm_slice_factory()(params, limits, scope, client));
   };
   const Outcome outcome = simulate({.workload = Scenario{.flows = {sleeper, poller}}}, hooks);
 

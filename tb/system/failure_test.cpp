@@ -120,6 +120,17 @@ TEST(Interruption, ReportsWhatWasMeasuredSoFar) {
   EXPECT_TRUE(result.latency_ns);
 }
 
+TEST(Interruption, EndsALongSetUp) {
+  Hooks hooks;
+  hooks.progress = [](const Progress&) { return false; };
+  const Outcome outcome =
+      simulate({Scenario{.flows = {{.name = "many", .count = 10, .qps = 900}}}}, hooks);
+  EXPECT_THAT(failure_of(outcome), HasSubstr("interrupted"));
+  // Each QP takes a command to create it and three to connect it.
+  EXPECT_LT(outcome.components.at("node.0").at("cmd.commands"), 4 * 900);
+  EXPECT_THAT(outcome.results, testing::IsEmpty());
+}
+
 /// Two WRITEs of 128 bytes are expected, and the test lands bytes in the device's place.
 class PayloadCheck : public testing::Test {
  protected:

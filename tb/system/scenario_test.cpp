@@ -89,7 +89,7 @@ TEST(Examples, OnlyALoadAboveTheLinkIsSaturated) {
 
   const Result above = results_of(example("latency-under-load", {{"rate", "105Gbps"}})).at(0);
   EXPECT_TRUE(above.load.value().saturated);
-  EXPECT_NEAR(above.load.value().offered_gbps, 105, 1.5);
+  EXPECT_NEAR(above.load.value().offered_gbps.value(), 105, 1.5);
   EXPECT_NEAR(above.load.value().achieved_gbps, 100.0 * 4096 / (4096 + 82 + 16), 0.2);
   EXPECT_GT(stage_ns(above.stages, "backlog"), mean_ns(above) / 2);
 }

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "model/core/input_error.h"
+#include "model/core/scope.h"
 #include "tb/cli/program.h"
 #include "tb/waves/wave_dump.h"
 

@@ -231,20 +231,14 @@ class Processor : public sc_core::sc_module {
   std::uint64_t response_slot_ = memory_.allocate();
 };
 
-/// Shows why the device refused something.
-class DiagnosticPrinter : public pvrdma::Observer {
-  void on_diagnostic(const pvrdma::Diagnostic& diagnostic) override {
-    std::cerr << diagnostic.component << ": " << diagnostic.message << "\n";
-  }
-};
-
 }  // namespace
 
 int sc_main(int /*argc*/, char* /*argv*/[]) {
-  DiagnosticPrinter printer;
-  pvrdma::Monitor monitor;
-  monitor.subscribe(printer, 0);
-  pvrdma::Adapter adapter("adapter", pvrdma::AdapterParams{}, pvrdma::Scope(monitor, "nic"), kMac);
+  pvrdma::Reports reports;
+  reports.on_diagnostic([](const pvrdma::Diagnostic& refusal) {
+    std::cerr << refusal.component << ": " << refusal.message << "\n";
+  });
+  pvrdma::Adapter adapter("adapter", reports, {.mac = kMac});
   pvrdma::BlockingBridge bridge("bridge");
   Memory memory("memory");
   Processor processor("processor", memory);

@@ -5,6 +5,7 @@
 
 #include "model/abi/registers.h"
 #include "model/core/alarm.h"
+#include "model/core/payload_data.h"
 
 namespace pvrdma::fuzz {
 
@@ -74,7 +75,7 @@ void BareHost::store_bytes(std::uint64_t address, std::span<const std::uint8_t> 
 tlm::tlm_sync_enum BareHost::on_dma(tlm::tlm_generic_payload& payload, tlm::tlm_phase& /*phase*/,
                                     sc_core::sc_time& delay) {
   const std::uint64_t address = payload.get_address();
-  const std::span data(payload.get_data_ptr(), payload.get_data_length());
+  const std::span data = data_of(payload);
   if (data.empty() || address % abi::kPageSize + data.size() > abi::kPageSize)
     throw std::logic_error("a DMA burst is empty or crosses a page");
   const bool mapped = address < memory_.size();

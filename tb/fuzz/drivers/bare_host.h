@@ -10,6 +10,8 @@
 
 #include "model/abi/bytes.h"
 #include "model/adapter.h"
+#include "model/adapter_params.h"
+#include "model/core/scope.h"
 
 namespace pvrdma::fuzz {
 
