@@ -11,7 +11,7 @@ packages_of() {
       build)
         echo g++ cmake ninja-build pkgconf verilator libsystemc-dev libfmt-dev libisal-dev \
           libpcap-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libcsv-dev \
-          libnlopt-cxx-dev libjs-chart.js
+          libnlopt-cxx-dev libjemalloc-dev libjs-chart.js
         ;;
       fst) echo gtkwave ;;
       formal) echo yosys z3 ;;

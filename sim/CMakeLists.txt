@@ -16,6 +16,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_library(PVRDMA_NLOPT nlopt_cxx REQUIRED)
 find_package(tomlplusplus REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/allocator.cmake)
 
 add_library(pvrdma_guest STATIC)
 pvrdma_add_folders(pvrdma_guest sim/guest)
@@ -39,7 +40,8 @@ target_link_libraries(pvrdma_calibrate PUBLIC pvrdma_study PRIVATE ${PVRDMA_NLOP
 
 add_executable(pvrdma-sim)
 pvrdma_add_folders(pvrdma-sim sim/cli)
-target_link_libraries(pvrdma-sim PRIVATE pvrdma_calibrate pvrdma_guest pvrdma_verify CLI11::CLI11)
+target_link_libraries(pvrdma-sim PRIVATE pvrdma_calibrate pvrdma_guest pvrdma_verify CLI11::CLI11
+                      pvrdma_allocator)
 
 # Nothing here is hot, and optimising the parsers' templates is most of their build time.
 target_compile_options(pvrdma_report PRIVATE -Og)

@@ -2,7 +2,7 @@ find_package(benchmark REQUIRED)
 
 add_executable(pvrdma-bench)
 pvrdma_add_folders(pvrdma-bench tb/bench)
-target_link_libraries(pvrdma-bench PRIVATE pvrdma::sim benchmark::benchmark)
+target_link_libraries(pvrdma-bench PRIVATE pvrdma::sim benchmark::benchmark pvrdma_allocator)
 
 # Debian's CMake and pkg-config files for ns-3 name libraries that its packages do not depend on.
 find_library(NS3_CORE ns3-core)
