@@ -4,6 +4,15 @@
 
 namespace pvrdma {
 
+void Signal::report(SignalChange::Kind kind, std::uint64_t value, Time at) const {
+  monitor_->report(SignalChange{index_, kind, value, at});
+}
+
+void Signal::report_span(std::uint64_t value, Time from, Time to) const {
+  open(value, from);
+  close(std::max(to, from + kNanosecond));
+}
+
 Scope::Scope(Monitor& monitor, const std::string& component, std::uint32_t node)
     : monitor_(&monitor), entry_(&*monitor.components_.try_emplace(component).first), node_(node) {}
 

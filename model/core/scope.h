@@ -42,18 +42,15 @@ class Signal {
   /// Shows a value over an interval, stretched to 1 ns so that an instant can be seen.
   template <typename Value>
   void span(Value value, Time from, Time to) const {
-    if (!Monitor::tracing()) [[likely]]
-      return;
-    open(value, from);
-    close(std::max(to, from + kNanosecond));
+    if (Monitor::tracing()) report_span(static_cast<std::uint64_t>(value), from, to);
   }
 
  private:
   void change(SignalChange::Kind kind, std::uint64_t value, Time at) const {
-    if (Monitor::tracing()) [[unlikely]] {
-      monitor_->report(SignalChange{index_, kind, value, at});
-    }
+    if (Monitor::tracing()) report(kind, value, at);
   }
+  [[gnu::cold]] void report(SignalChange::Kind kind, std::uint64_t value, Time at) const;
+  [[gnu::cold]] void report_span(std::uint64_t value, Time from, Time to) const;
 
   const Monitor* monitor_;
   std::uint32_t index_;
