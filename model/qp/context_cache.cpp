@@ -26,7 +26,10 @@ void ContextCache::miss(Connection& connection, Use use) {
 void ContextCache::start_fetches() {
   while (!misses_waiting_.empty() && fetches_ < path_.params.context_fetches) {
     const ConnectionRef ref = misses_waiting_.pop();
+    // A context that is not on chip has mostly left the simulator's own caches too.
+    if (!misses_waiting_.empty()) Extent::of(*misses_waiting_.front().target).prefetch();
     if (ref.get() == nullptr) continue;
+    Extent::of(*ref.get()->qp).prefetch();
     ++fetches_;
     ++usage_.requests;
     usage_.waited += now() - ref.get()->context_missed_at;

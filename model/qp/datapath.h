@@ -59,6 +59,13 @@ struct Datapath : QpEngine::Environment {
     Connection* found = handle < connections.size() ? connections[handle].get() : nullptr;
     return found != nullptr && found->qp != nullptr ? found : nullptr;
   }
+  /// For the simulator's own speed, when there are more QPs than its caches hold.
+  void prefetch_connection(std::uint32_t handle) const {
+    constexpr std::size_t kManyQps = 256;
+    if (connections.size() < kManyQps || handle >= connections.size()) return;
+    Extent(connections[handle].get(), sizeof(Connection)).prefetch();
+    Extent(objects.qps().find(handle), sizeof(QueuePair)).prefetch();
+  }
   OperationId operation(const Connection& of, std::uint32_t sequence) const {
     return {scope.node(), of.qp->handle, sequence, Branch::trunk};
   }

@@ -32,6 +32,7 @@ void DoorbellPath::write_uar(std::uint32_t offset, std::span<const std::uint8_t>
     return;
   }
   const UarWrite write{page, std::min(in_page / 4, kNoWord), abi::load<std::uint32_t>(bytes)};
+  path_.prefetch_connection(write.data & abi::kUarHandleMask);
   if (path_.options.doorbell_index || path_.options.wqe_push) {
     if (WorkQueue* queue = owned_queue(write)) queue->note_doorbell(std::nullopt);
   }

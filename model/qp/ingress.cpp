@@ -62,6 +62,7 @@ Connection* Ingress::find_connection(const roce::Packet& packet) const {
   } else if (qp == nullptr) {
     problem = "its destination QPN names no QP";
   } else {
+    path_.prefetch_connection(qp->handle);
     Connection* connection = path_.connection(qp->handle);
     problem = check_connection(packet, *connection);
     if (problem.empty()) return connection;
