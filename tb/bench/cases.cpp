@@ -107,8 +107,8 @@ std::vector<Case> all_cases() {
   add("scale/ring_26", ring_of(26));
   add("scale/ring_256", ring_of(256));
   add("scale/incast_26", incast_of(26));
-add("scale/incast_256", incast_of(256));
-add("scale/qps_6500", with_qps(6500));
+  add("scale/incast_256", incast_of(256));
+  add("scale/qps_6500", with_qps(6500));
   add("scale/qps_65000", with_qps(65000));
   add("scale/region_1GiB", with_region(1 << 30));
   add("scale/operations_1M", test("write_bw", 64, 1'000'000));

@@ -32,7 +32,8 @@ class Shadowed {
     EXPECT_EQ(agenda_.next_due(), expected_.empty() ? kNever : expected_.begin()->first);
     if (expected_.empty()) return false;
     if (agenda_.crowd() >= 2) {
-      EXPECT_EQ(agenda_.upcoming(), (std::array{expected_.begin()->second, std::next(expected_.begin())->second}));
+      EXPECT_EQ(agenda_.upcoming(),
+                (std::array{expected_.begin()->second, std::next(expected_.begin())->second}));
     }
     const auto [due, item] = expected_.extract(expected_.begin()).value();
     EXPECT_EQ(agenda_.pop(), item);

@@ -94,6 +94,14 @@ TEST(Examples, OnlyALoadAboveTheLinkIsSaturated) {
   EXPECT_GT(stage_ns(above.stages, "backlog"), mean_ns(above) / 2);
 }
 
+TEST(OpenLoop, OneArrivalHasNoOfferedRate) {
+  const Result result =
+      results_of({Scenario{.flows = {{.name = "one", .count = 1, .rate = 1e6}}}}).at(0);
+  EXPECT_EQ(result.completed, 1U);
+  EXPECT_FALSE(result.load.value().offered_mpps);
+  EXPECT_FALSE(result.load.value().offered_gbps);
+}
+
 TEST(Examples, ModerationTradesInterruptsForLatency) {
   const Result moderated = results_of(example("interrupt-moderation")).at(0);
   const Result prompt =
