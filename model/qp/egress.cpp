@@ -57,7 +57,6 @@ Time Egress::reply_ready_at() {
 
 void Egress::pump() {
   const Time current = now();
-
   while (!held_) {
     Time earliest = reply_ready_at();
     if (earliest <= current && free_at_ <= current) {
