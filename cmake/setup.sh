@@ -12,6 +12,7 @@ packages_of() {
         echo g++ cmake ninja-build pkgconf verilator libsystemc-dev libfmt-dev libisal-dev \
           libpcap-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libcsv-dev \
           libnlopt-cxx-dev libjemalloc-dev libjs-chart.js
+        echo dpkg-dev file # For cpack.
         ;;
       fst) echo gtkwave ;;
       formal) echo yosys z3 ;;
@@ -21,7 +22,7 @@ packages_of() {
         ;;
       tests) echo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev tshark python3 ;;
       slow-tests)
-        echo chromium chromium-sandbox slurmctld slurmd slurm-client munge git dpkg-dev file
+        echo chromium chromium-sandbox slurmctld slurmd slurm-client munge git
         ;;
       guest-tests) packages_of guest && echo python3-pyverbs rdma-core procps ;;
       fuzz) echo clang-19 libclang-rt-19-dev ;;
