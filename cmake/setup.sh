@@ -21,9 +21,8 @@ packages_of() {
           make gcc-12 binutils xz-utils libelf1
         ;;
       tests) echo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev tshark python3 ;;
-      slow-tests)
-        echo chromium chromium-sandbox slurmctld slurmd slurm-client munge git
-        ;;
+      browser) echo chromium chromium-sandbox ;;
+      slow-tests) packages_of browser && echo slurmctld slurmd slurm-client munge git ;;
       guest-tests) packages_of guest && echo python3-pyverbs rdma-core procps ;;
       fuzz) echo clang-19 libclang-rt-19-dev ;;
       bench) echo libns3-dev libgsl-dev libsqlite3-dev ;;

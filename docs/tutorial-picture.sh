@@ -1,7 +1,10 @@
 #!/bin/bash
-# Redraws tutorial.png: the chart of stages from the tutorial's sweep. Needs Chromium.
+# Redraws tutorial.png: the chart of stages from the tutorial's sweep.
 set -euo pipefail
 docs=$(dirname "$(realpath "$0")")
+# shellcheck source=cmake/setup.sh
+source "$docs/../cmake/setup.sh"
+install_groups browser
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
 
