@@ -6,6 +6,7 @@
 #include <tlm>
 #include <utility>
 
+#include "model/core/embedded_tag.h"
 #include "model/core/operation.h"
 #include "model/core/prefetch.h"
 #include "model/core/time.h"
@@ -68,12 +69,8 @@ class alignas(kCacheLine) Frame final : public tlm::tlm_generic_payload {
   friend class FramePool;
   explicit Frame(std::size_t size_class);
 
-  struct OwnTag : FrameTag {
-    void free() override {}
-  };
-
   std::size_t size_class_;
-  OwnTag tag_;
+  EmbeddedTag<FrameTag> tag_;
 };
 
 inline FrameRef::FrameRef(Frame* frame) : frame_(frame) {

@@ -1,5 +1,6 @@
 #include "model/core/monitor.h"
 
+#include <stdexcept>
 #include <utility>
 
 namespace pvrdma {
@@ -23,14 +24,19 @@ void Monitor::unsubscribe(Observer& observer) {
 
 std::map<std::string, Component> Monitor::components() const {
   std::map<std::string, Component> all;
-  for (const auto& [name, books] : components_) {
-    Component& component = all[name];
-    for (const auto& [counter, account] : books.counters)
-      component.counters[counter] = account.total();
-    for (const auto& [resource, account] : books.resources)
-      component.resources[resource] = account.total();
-  }
+  for (const auto& [name, books] : components_) all[name] = component(name);
   return all;
+}
+
+Component Monitor::component(const std::string& name) const {
+  const auto found = components_.find(name);
+  if (found == components_.end()) throw std::out_of_range("no component is named '" + name + "'");
+  const Books& books = found->second;
+  Component totals;
+  for (const auto& [counter, account] : books.counters) totals.counters[counter] = account.total();
+  for (const auto& [resource, account] : books.resources)
+    totals.resources[resource] = account.total();
+  return totals;
 }
 
 Counter Monitor::counter(const std::string& component, std::string_view name) const {

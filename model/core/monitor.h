@@ -71,6 +71,8 @@ class Monitor {
 
   /// As they are now.
   std::map<std::string, Component> components() const;
+  /// Throws std::out_of_range if there is none of that name.
+  Component component(const std::string& name) const;
   /// Zero if there is no such counter yet.
   Counter counter(const std::string& component, std::string_view name) const;
   /// Complete once the modules are constructed.

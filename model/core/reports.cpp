@@ -1,6 +1,5 @@
 #include "model/core/reports.h"
 
-#include <stdexcept>
 #include <utility>
 
 #include "model/core/monitor.h"
@@ -27,10 +26,8 @@ void Reports::on_diagnostic(std::function<void(const Diagnostic&)> handler) {
 const std::optional<Failure>& Reports::failure() const { return state_->monitor.failure(); }
 
 std::map<std::string, std::uint64_t> Reports::counters(const std::string& component) const {
-  const std::map<std::string, Component> all = state_->monitor.components();
-  const auto found = all.find(component);
-  if (found == all.end()) throw std::out_of_range("no component is named '" + component + "'");
-  return {found->second.counters.begin(), found->second.counters.end()};
+  const auto counters = state_->monitor.component(component).counters;
+  return {counters.begin(), counters.end()};
 }
 
 Monitor& Reports::monitor() { return state_->monitor; }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/core/callback.h"
+#include "model/core/embedded_tag.h"
 #include "model/core/frame.h"
 #include "model/dma/dma_tag.h"
 #include "model/dma/location.h"
@@ -43,11 +44,7 @@ class Transfer : public tlm::tlm_generic_payload {
     done = {};
   }
 
-  struct Tag : DmaTag {
-    void free() override {}
-  };
-
-  Tag tag;
+  EmbeddedTag<DmaTag> tag;
   Kind kind = Kind::fetch;
   State state = State::ready;
   std::uint8_t ticket = 0;

@@ -33,9 +33,8 @@ std::uint64_t messages_per_iteration(const TestSpec& test) {
 }
 
 std::uint64_t measured_iterations(SampleRef ref) {
-  const std::uint64_t usual =
-      ref.curve->test.name == "write_bw" || ref.curve->is_dma() ? 5000 : 1000;
-  return ref.sample->iterations != 0 ? ref.sample->iterations : usual;
+  return ref.sample->iterations != 0 ? ref.sample->iterations
+                                     : default_iterations(ref.curve->test.name);
 }
 
 TestSpec spec_of(const Curve& curve, std::uint64_t bytes, std::uint64_t iterations,

@@ -20,15 +20,15 @@ WorkRing::Shape send_shape_for(const QpInit& init) {
 }  // namespace
 
 QueuePair::QueuePair(ProtectionDomain& pd, CompletionQueue& send_cq, CompletionQueue& recv_cq,
-                     const QpInit& init)
+                     const QpInit& init, const SharedReceiveQueue* srq, Cpu* cpu)
     : pd_(pd),
       send_cq_(send_cq),
       recv_cq_(recv_cq),
-      cpu_(init.cpu != nullptr ? *init.cpu : pd.driver().cpu()),
+      cpu_(cpu != nullptr ? *cpu : pd.driver().cpu()),
       type_(init.type),
       send_shape_(send_shape_for(init)),
-      recv_shape_(init.srq != nullptr ? WorkRing::Shape{}
-                                      : ReceiveQueue::shape_for(init.recv_depth, init.recv_sges)),
+      recv_shape_(srq != nullptr ? WorkRing::Shape{}
+                                 : ReceiveQueue::shape_for(init.recv_depth, init.recv_sges)),
       ring_(pd.driver().machine().memory,
             (1 + send_shape_.pages() + recv_shape_.pages()) * abi::kPageSize),
       directory_(pd.driver().machine().memory, ring_),
@@ -39,11 +39,11 @@ QueuePair::QueuePair(ProtectionDomain& pd, CompletionQueue& send_cq, CompletionQ
                  ring_.address((1 + send_shape_.pages()) * abi::kPageSize)},
                 cpu_),
       handle_(pd.driver(), abi::Command::destroy_qp) {
-  create(init);
+  create(init, srq);
   const Driver& driver = pd.driver();
   const bool indexed = driver.offers(abi::kOptionDoorbellIndex);
   const bool in_cqe =
-      driver.offers(abi::kOptionRecvInCqe) && type_ == abi::QpType::rc && init.srq == nullptr;
+      driver.offers(abi::kOptionRecvInCqe) && type_ == abi::QpType::rc && srq == nullptr;
   sends_.attach(handle());
   receives_.attach({.address = pd.context().uar_address() +
                                (indexed ? abi::kUarIndexedQpOffset : abi::kUarQpOffset),
@@ -53,7 +53,7 @@ QueuePair::QueuePair(ProtectionDomain& pd, CompletionQueue& send_cq, CompletionQ
   if (in_cqe) recv_cq_.receivers_[handle()] = &receives_;
 }
 
-void QueuePair::create(const QpInit& init) {
+void QueuePair::create(const QpInit& init, const SharedReceiveQueue* srq) {
   Driver& driver = pd_.driver();
   if (init.max_inline > (driver.offers(abi::kOptionInline) ? abi::kMaxInlineData : 0)) {
     throw DeviceError("the device does not offer so much inline data");
@@ -65,7 +65,7 @@ void QueuePair::create(const QpInit& init) {
                                  .pd_handle = pd_.handle(),
                                  .send_cq_handle = send_cq_.handle(),
                                  .recv_cq_handle = recv_cq_.handle(),
-                                 .srq_handle = init.srq != nullptr ? init.srq->handle() : 0,
+                                 .srq_handle = srq != nullptr ? srq->handle() : 0,
                                  .max_send_wr = send_shape_.entries,
                                  .max_recv_wr = recv_shape_.entries,
                                  .max_send_sge = send_shape_.max_sge,
@@ -76,7 +76,7 @@ void QueuePair::create(const QpInit& init) {
                                  .send_chunks = static_cast<std::uint16_t>(send_shape_.pages()),
                                  .sq_sig_all = static_cast<std::uint8_t>(init.signal_all),
                                  .qp_type = init.type,
-                                 .is_srq = static_cast<std::uint8_t>(init.srq != nullptr)};
+                                 .is_srq = static_cast<std::uint8_t>(srq != nullptr)};
   // Both forms of the response start with the QPN.
   const auto response = driver.command<abi::RespCreateQpV2>(abi::Command::create_qp, request);
   qpn_ = response.qpn;

@@ -12,23 +12,11 @@
 
 namespace pvrdma::sim {
 
-struct QpInit {
-  abi::QpType type = abi::QpType::rc;
-  // Depths are rounded up to powers of two.
-  std::uint32_t send_depth = 64;
-  std::uint32_t recv_depth = 64;
-  std::uint32_t send_sges = 1;
-  std::uint32_t recv_sges = 1;
-  std::uint32_t max_inline = 0;  ///< Needs option.inline.
-  bool signal_all = false;
-  SharedReceiveQueue* srq = nullptr;
-  Cpu* cpu = nullptr;  ///< The core that posts; the driver's unless given.
-};
-
 class QueuePair {
  public:
+  /// Posting is charged to `cpu`, which is the driver's unless given.
   QueuePair(ProtectionDomain& pd, CompletionQueue& send_cq, CompletionQueue& recv_cq,
-            const QpInit& init = {});
+            const QpInit& init = {}, const SharedReceiveQueue* srq = nullptr, Cpu* cpu = nullptr);
   ~QueuePair();
 
   // These never block. They return false, and post nothing, if the ring lacks room.
@@ -58,7 +46,7 @@ class QueuePair {
   Buffer& ring() { return ring_; }
 
  private:
-  void create(const QpInit& init);
+  void create(const QpInit& init, const SharedReceiveQueue* srq);
   void purge_completions();
 
   ProtectionDomain& pd_;

@@ -22,6 +22,17 @@ inline constexpr std::uint32_t kDefaultQkey = 0x11111111;
 
 enum class Arm : std::uint8_t { next, solicited };
 
+struct QpInit {
+  abi::QpType type = abi::QpType::rc;
+  // Depths are rounded up to powers of two.
+  std::uint32_t send_depth = 64;
+  std::uint32_t recv_depth = 64;
+  std::uint32_t send_sges = 1;
+  std::uint32_t recv_sges = 1;
+  std::uint32_t max_inline = 0;  ///< Needs option.inline.
+  bool signal_all = false;
+};
+
 /// What another QP needs to reach one.
 struct QpAddress {
   abi::Gid gid{};

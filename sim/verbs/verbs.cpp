@@ -103,17 +103,10 @@ struct QueuePair::State : sim::QueuePair {
 };
 
 QueuePair::QueuePair(Process& process, CompletionQueue& send_cq, CompletionQueue& recv_cq,
-                     const Options& options)
-    : state_(std::make_unique<State>(
-          process.state_->pd, *send_cq.state_, *recv_cq.state_,
-          sim::QpInit{.type = options.type,
-                      .send_depth = options.send_depth,
-                      .recv_depth = options.recv_depth,
-                      .send_sges = options.send_sges,
-                      .recv_sges = options.recv_sges,
-                      .max_inline = options.max_inline,
-                      .srq = options.srq != nullptr ? options.srq->state_.get() : nullptr,
-                      .cpu = &process.state_->cpu})) {}
+                     const QpInit& init, SharedReceiveQueue* srq)
+    : state_(std::make_unique<State>(process.state_->pd, *send_cq.state_, *recv_cq.state_, init,
+                                     srq != nullptr ? srq->state_.get() : nullptr,
+                                     &process.state_->cpu)) {}
 QueuePair::~QueuePair() = default;
 QpAddress QueuePair::address(std::uint8_t gid_index) const { return state_->address(gid_index); }
 void QueuePair::connect(const QpAddress& peer, const Connection& connection) {

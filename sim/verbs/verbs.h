@@ -19,6 +19,7 @@ using sim::Arm;
 using sim::Connection;
 using sim::kAccessAll;
 using sim::QpAddress;
+using sim::QpInit;
 using sim::ReceiveRequest;
 using sim::SendRequest;
 using sim::SgeList;
@@ -114,20 +115,9 @@ class SharedReceiveQueue {
 
 class QueuePair {
  public:
-  struct Options {
-    abi::QpType type = abi::QpType::rc;
-    // Depths are rounded up to powers of two.
-    std::uint32_t send_depth = 64;
-    std::uint32_t recv_depth = 64;
-    std::uint32_t send_sges = 1;
-    std::uint32_t recv_sges = 1;
-    std::uint32_t max_inline = 0;  ///< Needs option.inline.
-    SharedReceiveQueue* srq = nullptr;
-  };
-
   QueuePair(Process& process, CompletionQueue& send_cq, CompletionQueue& recv_cq,
-            const Options& options);
-  QueuePair(Process& process, CompletionQueue& cq) : QueuePair(process, cq, cq, {}) {}
+            const QpInit& init = {}, SharedReceiveQueue* srq = nullptr);
+  QueuePair(Process& process, CompletionQueue& cq) : QueuePair(process, cq, cq) {}
   ~QueuePair();
 
   QpAddress address(std::uint8_t gid_index = sim::kIpv4Gid) const;

@@ -18,11 +18,10 @@ Endpoint::Endpoint(Testbed& testbed, const Channel& channel, std::uint32_t node,
   const QpInit init{.type = channel.is_datagram() ? abi::QpType::ud : abi::QpType::rc,
                     .send_depth = static_cast<std::uint32_t>(requests ? channel.depth : 1),
                     .recv_depth = static_cast<std::uint32_t>(takes_messages ? channel.rx_depth : 1),
-                    .max_inline = static_cast<std::uint32_t>(requests ? channel.inline_size : 0),
-                    .cpu = &cpu};
+                    .max_inline = static_cast<std::uint32_t>(requests ? channel.inline_size : 0)};
   for (std::uint64_t index = 0; index < channel.qps; ++index) {
     qps_.push_back(std::make_unique<QueuePair>(testbed.domain(node), sends().queue(),
-                                               receives().queue(), init));
+                                               receives().queue(), init, nullptr, &cpu));
     testbed.continue_setup();
   }
 }

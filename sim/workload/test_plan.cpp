@@ -101,8 +101,7 @@ Channel channel_of(const TestSpec& spec, const TestPlan& plan, const SystemParam
 
 std::uint64_t iterations_of(const TestSpec& spec, const TestPlan& plan, const Channel& channel) {
   if (spec.iterations) return *spec.iterations;
-  std::uint64_t usual =
-      !plan.is_latency && (channel.verb == Verb::write || plan.is_dma) ? 5000 : 1000;
+  std::uint64_t usual = default_iterations(plan.name);
   if (spec.all_sizes)
     usual = std::clamp(kBytesPerSize / channel.max_size(), kLeastIterations, usual);
   return (usual + channel.post_list - 1) / channel.post_list * channel.post_list;
@@ -128,6 +127,10 @@ TestPlan::Point point_of(const TestSpec& spec, const TestPlan& plan, Channel cha
 }
 
 }  // namespace
+
+std::uint64_t default_iterations(std::string_view test) {
+  return test == "write_bw" || test == "dma_bw" ? 5000 : 1000;
+}
 
 TestPlan::TestPlan(const TestSpec& spec, const SystemParams& params) {
   const std::optional<std::string> found = find_test(spec.name);

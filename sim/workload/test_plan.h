@@ -2,12 +2,16 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/workload/channel.h"
 #include "sim/workload/test_spec.h"
 
 namespace pvrdma::sim {
+
+/// How many iterations perftest makes of the test with this name, unless told otherwise.
+std::uint64_t default_iterations(std::string_view test);
 
 /// A test with perftest's defaults filled in.
 struct TestPlan {

@@ -41,6 +41,7 @@ TEST(Refusal, NamesTheCauseAndTheNearestNameAndTouchesNoFile) {
       {"explain write_lat --slice rtl --set device.max_cq=65536", "the RTL is compiled for"},
       {"sweep write_lat --slice rtl --vary device.max_cq=64,65536 --out out",
        "the RTL is compiled for"},
+      {"explain write_lat --set slice.moderation_count=4", "slice.moderation_time is 0"},
       {"explain write_lat -a", "one size"},
       {"sweep write_lat --out d --vary pcie.gen=3,9", "at pcie.gen=9: "},
       {"sweep write_lat --out d --vary size=1,,2", "a value is empty"},

@@ -29,8 +29,8 @@ class SharedQueue : public testing::Test {
   End server{rig.host(1)};
   std::unique_ptr<sim::SharedReceiveQueue> srq =
       std::make_unique<sim::SharedReceiveQueue>(server.pd, 8);
-  sim::QueuePair first_peer{server.pd, server.sends, server.receives, {.srq = srq.get()}};
-  sim::QueuePair second_peer{server.pd, server.sends, server.receives, {.srq = srq.get()}};
+  sim::QueuePair first_peer{server.pd, server.sends, server.receives, {}, srq.get()};
+  sim::QueuePair second_peer{server.pd, server.sends, server.receives, {}, srq.get()};
 };
 
 TEST_F(SharedQueue, InterleavedMessagesEachGetTheirOwnBuffer) {

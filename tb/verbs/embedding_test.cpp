@@ -79,7 +79,7 @@ TEST_F(Verbs, AWrongKeyIsDiagnosedByThePeer) {
 TEST_F(Verbs, ADatagramTakesASharedReceiveAndRaisesAnEvent) {
   SharedReceiveQueue srq(b_.process, 4);
   QueuePair sender(a_.process, a_.cq, a_.cq, {.type = abi::QpType::ud});
-  QueuePair receiver(b_.process, b_.cq, b_.cq, {.type = abi::QpType::ud, .srq = &srq});
+  QueuePair receiver(b_.process, b_.cq, b_.cq, {.type = abi::QpType::ud}, &srq);
   sender.connect();
   receiver.connect();
   int entries = 0;

@@ -214,16 +214,13 @@ class Script {
 std::uint64_t drive_device(std::span<const std::uint8_t> input) {
   // SystemC elaborates once, so every input gets the same adapter, after a reset.
   static auto* const device = new FuzzedDevice;
-  const auto entries = [] {
-    return device->host.monitor.counter(device->host.scope.name(), "cq.entries");
-  };
-  const Counter before = entries();
+  const Counter before = device->host.scope.counter("cq.entries");
   device->set_up();
   Script(*device, input).run();
   device->host.power_on();
   if (const auto& failure = device->host.monitor.failure())
     throw std::logic_error(failure->message);
-  return entries() - before;
+  return device->host.scope.counter("cq.entries") - before;
 }
 
 }  // namespace pvrdma::fuzz
