@@ -1,4 +1,4 @@
-#include "tb/cli/program.h"
+#include "tb/cli/package.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -6,29 +6,16 @@ namespace {
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 
-const std::string kConfigureExamples = "cmake -G Ninja -B examples -S ";
-const std::string kForeignPlatformSays = "SUCCESS: 'hello over RDMA'";
-
 TEST(SlowPackage, TheDebRunsAnywhereAndBuildsTheExamples) {
   const Scratch scratch;
-  ASSERT_THAT(
-      shell(R"(cpack --config "${SIM%/bin/*}/CPackConfig.cmake" -B . && dpkg -x *.deb root)"),
-      Succeeds());
+  ASSERT_THAT(unpack_package(), Succeeds());
   EXPECT_THAT(shell("dpkg -f *.deb Depends").out,
               AllOf(HasSubstr("libcsv3"), HasSubstr("libpcap0.8"), HasSubstr("libjs-chart.js")));
 
   EXPECT_THAT(shell("XDG_CACHE_HOME=$PWD root/usr/bin/pvrdma-sim").out, HasSubstr(" 0 mismatches"));
   EXPECT_THAT(shell("root/usr/bin/pvrdma-sim run replay --html page.html"), Succeeds());
 
-  ASSERT_THAT(shell(kConfigureExamples + "root/usr/share/pvrdma-sim/examples/embedding "
-                                         "-DCMAKE_PREFIX_PATH=$PWD/root/usr && ninja -C examples"),
-              Succeeds());
-  EXPECT_THAT(shell("examples/foreign_platform").out, HasSubstr(kForeignPlatformSays));
-  const Finished walk = shell("examples/own_workload walk.vcd");
-  EXPECT_THAT(walk, Succeeds());
-  EXPECT_THAT(walk.out, HasSubstr("adds up to 5050"));
-  EXPECT_THAT(shell("cat walk.vcd").out,
-              AllOf(HasSubstr("$scope module tx "), HasSubstr("$scope module rtl ")));
+  expect_examples_to_work("root/usr/share/pvrdma-sim/examples/embedding");
 
   // Each header stands alone, with nothing but the others that are installed.
   EXPECT_THAT(shell("cd root/usr/include/pvrdma && find . -name '*.h' | xargs -n 1 -P 2 c++ "
