@@ -15,10 +15,12 @@ namespace pvrdma {
 
 class Frame;
 
-/// An ignorable extension for observers. Behaviour never reads the operation or the wait.
+/// An ignorable extension for observers. Behaviour never reads it.
 struct FrameTag : tlm::tlm_extension<FrameTag> {
-  OperationId operation;  ///< Set on the last packet of a message.
-  Time wait = 0;          ///< Queueing on the way, added to by each hop.
+  OperationId operation;     ///< Set on the last packet of a message.
+  std::uint32_t sender = 0;  ///< The node.
+  Time wait = 0;             ///< Queueing that no milestone has reported yet; each hop adds to it.
+  Time arrived = kNever;     ///< Of its last bit, which may be before the receiver has room for it.
 
   tlm::tlm_extension_base* clone() const override { return new FrameTag(*this); }
   void copy_from(const tlm::tlm_extension_base& other) override {

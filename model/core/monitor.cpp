@@ -13,11 +13,12 @@ void Monitor::subscribe(Observer& observer, unsigned topics) {
     ++signal_listeners_;
   }
   if ((topics & kFrames) != 0) frame_observers_.push_back(&observer);
+  if ((topics & kFates) != 0) fate_observers_.push_back(&observer);
 }
 
 void Monitor::unsubscribe(Observer& observer) {
   signal_listeners_ -= static_cast<unsigned>(std::erase(signal_observers_, &observer));
-  for (auto* list : {&observers_, &milestone_observers_, &frame_observers_}) {
+  for (auto* list : {&observers_, &milestone_observers_, &frame_observers_, &fate_observers_}) {
     std::erase(*list, &observer);
   }
 }

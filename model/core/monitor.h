@@ -27,6 +27,10 @@ struct Usage {
              std::max(servers, other.servers)};
     return *this;
   }
+  Usage& operator-=(const Usage& earlier) {
+    *this = {busy - earlier.busy, waited - earlier.waited, requests - earlier.requests, servers};
+    return *this;
+  }
 };
 
 /// A named total. Its parts live inside the modules that add to them, so that counting touches no
@@ -63,7 +67,7 @@ struct SignalInfo {
 /// Where every module of a simulation reports, and where observers subscribe.
 class Monitor {
  public:
-  enum Topic : std::uint8_t { kMilestones = 1, kSignals = 2, kFrames = 4 };
+  enum Topic : std::uint8_t { kMilestones = 1, kSignals = 2, kFrames = 4, kFates = 8 };
 
   /// Diagnostics and failures go to every observer, whatever its topics.
   void subscribe(Observer& observer, unsigned topics);
@@ -71,6 +75,7 @@ class Monitor {
 
   /// As they are now.
   std::map<std::string, Component> components() const;
+  bool has_component(const std::string& name) const { return components_.contains(name); }
   /// Throws std::out_of_range if there is none of that name.
   Component component(const std::string& name) const;
   /// Zero if there is no such counter yet.
@@ -80,6 +85,10 @@ class Monitor {
 
   void report(const Milestone& milestone) const {
     for (Observer* observer : milestone_observers_) observer->on_milestone(milestone);
+  }
+  void report(OperationId operation, Fate fate) const {
+    if (!operation) return;
+    for (Observer* observer : fate_observers_) observer->on_fate(operation, fate);
   }
   void report(const SignalChange& change) const;
   void report_frame(std::span<const std::uint8_t> bytes, Time at) const {
@@ -112,6 +121,7 @@ class Monitor {
   std::vector<Observer*> milestone_observers_;
   std::vector<Observer*> signal_observers_;
   std::vector<Observer*> frame_observers_;
+  std::vector<Observer*> fate_observers_;
   std::optional<Failure> failure_;
   Time last_progress_ = 0;
 };

@@ -14,8 +14,12 @@ struct Milestone {
   OperationId operation;
   Stage stage = Stage::post;
   Time at = 0;
-  Time wait = 0;  ///< How much of the stage was queueing.
+  Time wait = 0;           ///< How much of the stage was queueing.
+  std::uint32_t node = 0;  ///< Where the time was spent; for the network, the node that sent.
 };
+
+/// What became of one copy of an operation's last packet. Only a datagram reports being received.
+enum class Fate : std::uint8_t { duplicated, dropped, received };
 
 /// A change to a piece of model state. `signal` indexes Monitor::signals().
 struct SignalChange {
@@ -37,6 +41,7 @@ class Observer {
  public:
   virtual ~Observer() = default;
   virtual void on_milestone(const Milestone& /*milestone*/) {}
+  virtual void on_fate(OperationId /*operation*/, Fate /*fate*/) {}
   virtual void on_signal(const SignalChange& /*change*/) {}
   /// A frame starts onto a node's cable.
   virtual void on_frame(std::span<const std::uint8_t> /*bytes*/, Time /*at*/) {}

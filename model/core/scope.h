@@ -74,7 +74,12 @@ class Scope {
                 std::span<const std::string_view> labels = {}) const;
 
   void milestone(OperationId operation, Stage stage, Time at, Time wait = 0) const {
-    if (operation) monitor_->report(Milestone{operation, stage, at, wait});
+    milestone_of(node_, operation, stage, at, wait);
+  }
+  /// Reports time that was spent at another node, or on the network from it.
+  void milestone_of(std::uint32_t node, OperationId operation, Stage stage, Time at,
+                    Time wait = 0) const {
+    if (operation) monitor_->report(Milestone{operation, stage, at, wait, node});
   }
   /// Counts and reports bad input. The message names the field, its value and its limit.
   void diagnose(std::string_view name, std::string message, Time at) const;
@@ -136,6 +141,7 @@ class Resource {
   /// Records queueing that happened before reserve() was called.
   void add_wait(Time wait) { usage_.waited += wait; }
   Time free_at() const { return free_at_; }
+  const Usage& usage() const { return usage_; }
 
  private:
   Time free_at_ = 0;

@@ -36,7 +36,7 @@ void Acknowledgements::on_response(Connection& connection, const Inbound& inboun
   const std::uint8_t syndrome = inbound.packet.headers.syndrome;
   const Verdict verdict =
       connection.completer.on_response(inbound.packet, *connection.qp, connection.requester);
-  path_.sends.retire_acknowledged(connection);
+  path_.sends.retire_acknowledged(connection, &inbound);
   if (connection.flushes_sends()) return;
 
   switch (verdict.action) {
@@ -95,7 +95,7 @@ void Acknowledgements::place_data(Connection& connection, const Inbound& inbound
                 last ? path_.operation(connection, requester.oldest_sequence()) : OperationId{});
   requester.acknowledge_response();
   if (!last) return;
-  path_.sends.retire_acknowledged(connection);
+  path_.sends.retire_acknowledged(connection, &inbound);
   requester.grant_credits(headers.syndrome & roce::kSyndromeCodeMask);
 }
 

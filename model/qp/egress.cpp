@@ -99,11 +99,13 @@ void Egress::send_reply() {
   Outbound packet;
   packet.build(connection->qp->route, queued.reply.headers(*connection->qp), 0);
   packet.seal();
+  packet.frame->tag().wait = now() - queued.ready;
   send(packet);
 }
 
 void Egress::send(const Outbound& packet) {
   if (!packet.frame) return;
+  packet.frame->tag().sender = path_.scope.node();
   ++path_.counters.tx_packets;
   if (roce::info_of(packet.opcode).has(roce::OpcodeInfo::kPayload))
     ++path_.counters.tx_data_packets;

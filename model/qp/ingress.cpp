@@ -31,7 +31,12 @@ void Ingress::on_frame(FrameRef frame) {
     path_.scope.diagnose(
         error == roce::DecodeError::bad_icrc ? "bad_icrc" : "bad_frame",
         fmt::format("frame of {} bytes: {}", inbound.frame->size(), roce::describe(error)), now());
-  } else if (Connection* connection = find_connection(inbound.packet)) {
+  }
+  Connection* connection =
+      error == roce::DecodeError::none ? find_connection(inbound.packet) : nullptr;
+  if (connection == nullptr) {
+    path_.scope.monitor().report(inbound.operation, Fate::dropped);
+  } else {
     const roce::Headers& headers = inbound.packet.headers;
     ++path_.counters.rx_packets;
     signals_.show(headers.opcode, headers.psn, headers.dest_qpn, now(), now());
@@ -103,7 +108,10 @@ std::string Ingress::check_connection(const roce::Packet& packet,
 }
 
 bool Ingress::process(Connection& connection, Inbound& inbound) {
-  if (!connection.is_receiving()) return true;
+  if (!connection.is_receiving()) {
+    path_.receives.drop(inbound);
+    return true;
+  }
   if (!inbound.has_context && !path_.contexts.acquire(connection, ContextCache::kReceive))
     return false;
   inbound.has_context = true;
@@ -145,6 +153,7 @@ void Ingress::discard(Connection& connection) {
   for (Fifo<Inbound>* queue : {&connection.requests, &connection.responses}) {
     while (!queue->empty()) {
       count_taker(connection, queue->front(), -1);
+      path_.receives.drop(queue->front());
       path_.receive_buffer.release(*queue->pop().frame);
     }
   }

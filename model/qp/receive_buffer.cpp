@@ -29,11 +29,14 @@ tlm::tlm_sync_enum ReceiveBuffer::nb_transport_fw(tlm::tlm_generic_payload& payl
 void ReceiveBuffer::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   if (try_admit(payload, instant_of(delay))) return;
   ++dropped_;
+  if (const auto* tag = payload.get_extension<FrameTag>())
+    path_.scope.monitor().report(tag->operation, Fate::dropped);
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 
 bool ReceiveBuffer::loop_back(const FrameRef& frame) {
   ++path_.counters.loopback_packets;
+  frame->tag().arrived = now();
   if (has_room(frame->size())) {
     admit(frame, now());
     return true;
@@ -63,10 +66,10 @@ void ReceiveBuffer::admit(FrameRef frame, Time arrival) {
   const Time start = slot_.reserve(std::max(arrival, now()), path_.params.rx_interval);
   slot_.add_wait(std::max(arrival, now()) - arrival);
   const Time decided = start + path_.params.rx_latency;
-  if (const FrameTag& tag = frame->tag(); tag.operation) {
-    path_.scope.milestone(tag.operation, Stage::wire, arrival, tag.wait);
-    path_.scope.milestone(tag.operation, Stage::receive, decided, start - arrival);
-  }
+  FrameTag& tag = frame->tag();
+  tag.arrived = std::min(tag.arrived, arrival);
+  path_.scope.milestone_of(tag.sender, tag.operation, Stage::wire, tag.arrived, tag.wait);
+  path_.scope.milestone(tag.operation, Stage::receive, decided, start - tag.arrived);
   held_bytes_ += frame->size();
   held_signal_.add(static_cast<std::int64_t>(frame->size()), std::max(arrival, now()));
   const Extent bytes = frame->whole();

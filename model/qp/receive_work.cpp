@@ -132,7 +132,7 @@ bool ReceiveWork::fits_in_cqe(const Connection& connection, const roce::Packet& 
 
 bool ReceiveWork::on_datagram(Connection& connection, const Inbound& inbound) {
   const ReceiveQueue::Supply supply = hold_receive(connection, inbound);
-  if (supply == ReceiveQueue::Supply::none) ++path_.counters.datagrams_dropped;
+  if (supply == ReceiveQueue::Supply::none) drop(inbound);
   if (supply != ReceiveQueue::Supply::taken) return supply == ReceiveQueue::Supply::none;
   path_.scope.milestone(inbound.operation, Stage::recv_wqe_fetch, now());
 
@@ -142,12 +142,14 @@ bool ReceiveWork::on_datagram(Connection& connection, const Inbound& inbound) {
           map_receive(connection.receive, 0, abi::kGrhSize + size, path_.memory)) {
     path_.scope.diagnose("refused_request",
                          fmt::format("QP {}: {}", connection.qp->handle, refusal->reason), now());
+    drop(inbound);
     fail_held(connection, refusal->receive_status);
     // Any stranger can send a datagram that is too long, so that must not stop the QP.
     if (refusal->receive_status != abi::WcStatus::loc_len_err)
       path_.states.fail(connection, std::nullopt);
     return true;
   }
+  path_.scope.monitor().report(inbound.operation, Fate::received);
   const FrameRef header = network_header_of(inbound);
   map_receive(connection.receive, 0, abi::kGrhSize, path_.memory);
   path_.scatter(connection, header, header->bytes(), {});
@@ -160,6 +162,11 @@ bool ReceiveWork::on_datagram(Connection& connection, const Inbound& inbound) {
                  .wc_flags = abi::kWcGrh | (connection.qp->user ? 0 : abi::kWcWithNetworkHdrType),
                  .network_hdr_type = static_cast<std::uint8_t>(packet.route.encapsulation)});
   return true;
+}
+
+void ReceiveWork::drop(const Inbound& inbound) const {
+  if (!roce::is_reliable(inbound.packet.headers.opcode)) ++path_.counters.datagrams_dropped;
+  path_.scope.monitor().report(inbound.operation, Fate::dropped);
 }
 
 void ReceiveWork::complete_held(Connection& connection, const Inbound& inbound, abi::Cqe cqe,

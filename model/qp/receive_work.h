@@ -15,6 +15,8 @@ class ReceiveWork {
   bool on_request(Connection& connection, const Inbound& inbound);
   bool on_datagram(Connection& connection, const Inbound& inbound);
 
+  /// Accounts for a packet that its QP cannot take.
+  void drop(const Inbound& inbound) const;
   /// Completes the receive WQE that is in use with an error.
   void fail_held(Connection& connection, abi::WcStatus status);
 

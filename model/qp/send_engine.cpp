@@ -135,7 +135,7 @@ Time SendEngine::ready_at() const {
 
 Outbound SendEngine::take() {
   const Time port_wait = now() - ready_at();
-  if (!has_room()) held_by_ = port_wait > 0 ? Stage::wire : Stage::payload_read;
+  if (!has_room()) held_by_ = port_wait > 0 ? Stage::transmit : Stage::payload_read;
   Outbound packet = pipeline_.pop();
   ++taken_;
   buffered_ -= packet.frame->size();
@@ -165,6 +165,7 @@ void SendEngine::report_stages(const Outbound& packet) const {
   if (packet.data_at > packet.launched_at)
     scope.milestone(packet.operation, Stage::payload_read, packet.data_at, packet.read_wait);
   scope.milestone(packet.operation, Stage::transmit, packet.data_at + path_.params.tx_latency);
+  scope.milestone(packet.operation, Stage::transmit, now(), kNever);
 }
 
 }  // namespace pvrdma

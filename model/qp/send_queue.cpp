@@ -41,7 +41,7 @@ void SendQueue::on_posted(std::uint32_t first, std::uint32_t end, DoorbellTimes 
     const OperationId operation = path().operation(connection_, sequence);
     scope.milestone(operation, Stage::doorbell, times.rung);
     if (times.context > times.rung) scope.milestone(operation, Stage::context_fetch, times.context);
-    if (index != nullptr) scope.milestone(operation, Stage::index_fetch, index->at, index->wait);
+    if (index != nullptr) scope.milestone(operation, Stage::index_fetch, now(), index->wait);
   }
 }
 

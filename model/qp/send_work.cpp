@@ -124,13 +124,13 @@ bool SendWork::on_leaving(Connection& connection, const Outbound& packet) {
     path_.acks.on_transmitted(connection);
   } else {
     requester.acknowledge(packet.end_psn);
-    retire_acknowledged(connection);
+    retire_acknowledged(connection, nullptr);
     path_.wake(connection);
   }
   return true;
 }
 
-void SendWork::retire_acknowledged(Connection& connection) {
+void SendWork::retire_acknowledged(Connection& connection, const Inbound* response) {
   Requester& requester = connection.requester;
   while (requester.oldest_is_acknowledged()) {
     const SendWqe& wqe = requester.oldest();
@@ -138,15 +138,25 @@ void SendWork::retire_acknowledged(Connection& connection) {
       finish_oldest(connection, wqe.status);
       return;
     }
-    if (connection.qp->reliable() && !wqe.expects_data()) {
-      path_.scope.milestone(
-          path_.operation(connection, requester.oldest_sequence()).on(Branch::completion),
-          Stage::ack, now());
-    }
+    if (response != nullptr && !wqe.expects_data()) report_ack(connection, *response);
     retire(connection, abi::WcStatus::success);
   }
   connection.send_queue.release(requester.oldest_sequence());
   path_.states.check_drained(connection);
+}
+
+// An ACK may cover many requests, so it cannot carry their milestones as a request's packet does.
+void SendWork::report_ack(const Connection& connection, const Inbound& response) const {
+  const OperationId operation =
+      path_.operation(connection, connection.requester.oldest_sequence()).on(Branch::completion);
+  const FrameTag& tag = response.frame->tag();
+  const Scope& scope = path_.scope;
+  scope.milestone_of(tag.sender, operation, Stage::ack, tag.arrived, tag.wait);
+  scope.milestone(operation, Stage::ack, response.decoded_at - path_.params.rx_latency, kNever);
+  scope.milestone(operation, Stage::ack, response.decoded_at);
+  if (now() == response.decoded_at) return;
+  path_.contexts.report_miss(connection, operation, Stage::ack);
+  scope.milestone(operation, Stage::ack, now(), kNever);
 }
 
 void SendWork::finish_oldest(Connection& connection, abi::WcStatus status) {

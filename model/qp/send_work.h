@@ -20,8 +20,8 @@ class SendWork {
   /// A request is at the port. Returns whether it is still to be sent.
   bool on_leaving(Connection& connection, const Outbound& packet);
 
-  /// Completes the WQEs that are wholly acknowledged.
-  void retire_acknowledged(Connection& connection);
+  /// Completes the WQEs that are wholly acknowledged. A datagram has no `response`.
+  void retire_acknowledged(Connection& connection, const Inbound* response);
   /// Completes the oldest WQE. A failure stops the send queue, or the whole of a connected QP.
   void finish_oldest(Connection& connection, abi::WcStatus status);
   /// The same, with a diagnostic.
@@ -31,6 +31,7 @@ class SendWork {
  private:
   bool start(Connection& connection);
   void launch_packet(Connection& connection, SendEngine& engine);
+  void report_ack(const Connection& connection, const Inbound& response) const;
   void retire(Connection& connection, abi::WcStatus status);
   void diagnose(const Connection& connection, const std::string& reason) const;
 

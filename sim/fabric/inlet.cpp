@@ -7,6 +7,7 @@ namespace pvrdma::sim {
 
 Inlet::Inlet(const Scope& scope, bool pfc)
     : socket_(("to_node_" + std::to_string(scope.node())).c_str()),
+      monitor_(scope.monitor()),
       pfc_(pfc),
       dropped_(scope, "link.rx_dropped"),
       pauses_(scope, "link.pauses_sent") {
@@ -14,7 +15,7 @@ Inlet::Inlet(const Scope& scope, bool pfc)
 }
 
 void Inlet::deliver(FrameRef& frame, Time arrival) {
-  last_arrival_ = std::max(last_arrival_, arrival);
+  frame->tag().arrived = last_arrival_ = std::max(last_arrival_, arrival);
   if (held_.empty() && open_at_ <= last_arrival_) {
     hand_over(frame, last_arrival_);
     return;
@@ -53,11 +54,11 @@ tlm::tlm_sync_enum Inlet::nb_transport_bw(tlm::tlm_generic_payload& payload, tlm
 void Inlet::serve_held() {
   while (!held_.empty() && open_at_ <= std::max(now(), held_.front().arrival)) {
     Held held = held_.pop();
-    const Time at = std::max(now(), held.arrival);
-    held.frame->tag().wait += at - held.arrival;
-    hand_over(held.frame, at);
+    hand_over(held.frame, std::max(now(), held.arrival));
   }
-  for (; !pfc_ && has_backlog(); held_.pop()) ++dropped_;
+  for (; !pfc_ && has_backlog(); ++dropped_) {
+    monitor_.report(held_.pop().frame->tag().operation, Fate::dropped);
+  }
 
   if (has_backlog() != pausing_ && feeder_ != nullptr) {
     pausing_ = !pausing_;

@@ -37,6 +37,7 @@ class Inlet : private tlm::tlm_bw_transport_if<> {
   bool has_backlog() const { return !held_.empty() && held_.front().arrival <= now(); }
 
   tlm::tlm_initiator_socket<> socket_;
+  const Monitor& monitor_;
   bool pfc_;
   Cable* feeder_ = nullptr;
   Count dropped_;

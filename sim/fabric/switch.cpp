@@ -119,6 +119,7 @@ void Switch::forward(Port& in, FrameRef& frame) {
     }
   } else {
     ++in.unroutable;
+    monitor_.report(frame->tag().operation, Fate::dropped);
   }
 }
 
@@ -132,6 +133,7 @@ void Switch::offer(Port& in, Port& out, FrameRef frame) {
   if (params_.pfc ? in.came_in + bytes > params_.buffer + in.headroom
                   : out.going_out + bytes > params_.buffer) {
     ++out.dropped;
+    monitor_.report(passenger.frame->tag().operation, Fate::dropped);
     return;
   }
   in.came_in += bytes;

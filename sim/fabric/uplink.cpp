@@ -71,6 +71,11 @@ void Uplink::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*
 }
 
 void Uplink::depart(Cable::Passenger& passenger, Time first_bit, Time last_bit) {
+  // Until its first bit leaves, a frame waits in the adapter and not on the network.
+  if (FrameTag& tag = passenger.frame->tag(); tag.operation && passenger.origin != kFault) {
+    scope_.milestone(tag.operation, Stage::transmit, first_bit, kNever);
+    tag.wait = 0;
+  }
   if (passenger.origin == kFault || survives(passenger.frame, first_bit)) {
     const Time delay = cable_.params().delay;
     if (sink_) sink_(passenger.frame, first_bit + delay, last_bit + delay);
@@ -79,10 +84,16 @@ void Uplink::depart(Cable::Passenger& passenger, Time first_bit, Time last_bit) 
 }
 
 bool Uplink::survives(FrameRef& frame, Time first_bit) {
-  scope_.monitor().report_frame(frame->bytes(), first_bit);
-  if (tap_ && !tap_(scope_.node(), frame->bytes())) return false;
-  if (loss_.strikes()) return false;
-  if (duplication_.strikes()) cable_.enqueue({duplicate_of(*frame), first_bit, kFault});
+  const Monitor& monitor = scope_.monitor();
+  monitor.report_frame(frame->bytes(), first_bit);
+  if ((tap_ && !tap_(scope_.node(), frame->bytes())) || loss_.strikes()) {
+    monitor.report(frame->tag().operation, Fate::dropped);
+    return false;
+  }
+  if (duplication_.strikes()) {
+    monitor.report(frame->tag().operation, Fate::duplicated);
+    cable_.enqueue({duplicate_of(*frame), first_bit, kFault});
+  }
   if (corruption_.strikes()) {
     frame = duplicate_of(*frame);
     flip_a_bit(*frame, corruption_.random());

@@ -9,9 +9,9 @@
 
 namespace pvrdma::sim {
 
-Cpu::Cpu(Machine& machine, const std::string& name)
+Cpu::Cpu(Machine& machine)
     : machine_(machine),
-      core_(machine.scope, name),
+      core_(machine.scope, kResource),
       copy_clock_(static_cast<double>(machine.params.cpu.copy_rate)) {}
 
 void Cpu::ring(const Doorbell& doorbell) {
@@ -27,24 +27,28 @@ void Cpu::take_effect(const Doorbell& doorbell) {
   if (doorbell.index_address != 0) {
     machine_.memory.store(doorbell.index_address, doorbell.value.producer);
   }
-  // The adapter reports the stage's end, but only this side knows what it waited for the link.
-  if (const Time link_free = machine_.lanes.down.free_at(); link_free > now()) {
-    OperationId request = doorbell.last_request;
-    for (std::uint32_t i = 0; i < doorbell.requests; ++i, --request.sequence) {
-      machine_.scope.milestone(request, Stage::doorbell, link_free, kNever);
-    }
+  const Time link_free = machine_.lanes.down.free_at();
+  const Time arrival = post(doorbell);
+  // The adapter may find a request through an earlier doorbell, so only this side knows that the
+  // request's own was crossing the link meanwhile, and what it waited for it.
+  OperationId request = doorbell.last_request;
+  for (std::uint32_t i = 0; i < doorbell.requests; ++i, --request.sequence) {
+    machine_.scope.milestone(request, Stage::doorbell, arrival,
+                             link_free - std::min(link_free, now()));
   }
+}
+
+Time Cpu::post(const Doorbell& doorbell) {
   const auto value = abi::bytes_of(doorbell.value);
   if (doorbell.pushed_bytes == 0) {
-    machine_.port.post(doorbell.address, doorbell.indexed ? value : value.first(4));
-    return;
+    return machine_.port.post(doorbell.address, doorbell.indexed ? value : value.first(4));
   }
   std::array<std::uint8_t, sizeof doorbell.value + sizeof(abi::SendWqeHeader) + abi::kMaxInlineData>
       storage;
   const auto access = std::span(storage).first(value.size() + doorbell.pushed_bytes);
   std::memcpy(access.data(), value.data(), value.size());
   machine_.memory.read(doorbell.wqe_address, access.subspan(value.size()));
-  machine_.port.post(doorbell.address, access);
+  return machine_.port.post(doorbell.address, access);
 }
 
 }  // namespace pvrdma::sim

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <string>
 
 #include "model/abi/options.h"
 #include "model/core/byte_clock.h"
@@ -28,9 +27,13 @@ class Cpu {
     std::uint32_t requests = 0;
   };
 
-  /// Its utilisation is reported under `name`.
-  explicit Cpu(Machine& machine, const std::string& name = "cpu");
+  /// The name of the resource that all cores of a node add up to.
+  static constexpr const char* kResource = "cpu";
 
+  explicit Cpu(Machine& machine);
+
+  const Scope& scope() const { return machine_.scope; }
+  const Usage& usage() const { return core_.usage(); }
   const CpuParams& costs() const { return machine_.params.cpu; }
   Time time() const { return std::max(now(), core_.free_at()); }
   void spend(Time duration) { core_.reserve(time(), duration); }
@@ -41,6 +44,8 @@ class Cpu {
 
  private:
   void take_effect(const Doorbell& doorbell);
+  /// Returns when it reaches the device.
+  Time post(const Doorbell& doorbell);
 
   Machine& machine_;
   Resource core_;

@@ -55,7 +55,7 @@ Time MmioPort::send(const tlm::tlm_generic_payload& payload) {
   return arrival;
 }
 
-void MmioPort::post(std::uint64_t address, std::span<const std::uint8_t> bytes) {
+Time MmioPort::post(std::uint64_t address, std::span<const std::uint8_t> bytes) {
   prepare_access(posted_, tlm::TLM_WRITE_COMMAND, address, bytes);
   doorbells_.add(scope_, "", "doorbell", posted_.get_data_length());
   const Time arrival = send(posted_);
@@ -65,6 +65,7 @@ void MmioPort::post(std::uint64_t address, std::span<const std::uint8_t> bytes) 
   if (mmio->nb_transport_fw(posted_, phase, delay) != tlm::TLM_COMPLETED) {
     throw std::logic_error(fmt::format("{:#x} does not take posted writes", address));
   }
+  return arrival;
 }
 
 tlm::tlm_response_status MmioPort::access(tlm::tlm_command command, std::uint64_t address,

@@ -22,8 +22,8 @@ class MmioPort : public sc_core::sc_module, private tlm::tlm_bw_transport_if<> {
   MmioPort(const sc_core::sc_module_name& name, const Scope& scope, PcieLanes& lanes,
            const DmaTarget& dma);
 
-  /// A posted write, which only the doorbell BAR takes.
-  void post(std::uint64_t address, std::span<const std::uint8_t> bytes);
+  /// A posted write, which only the doorbell BAR takes. Returns when it reaches the device.
+  Time post(std::uint64_t address, std::span<const std::uint8_t> bytes);
 
   /// A read or a non-posted write. Throws std::runtime_error if the device never answers.
   tlm::tlm_response_status access(tlm::tlm_command command, std::uint64_t address,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <memory>
 #include <utility>
 
@@ -32,22 +33,32 @@ void LatencyRecord::add(std::span<const Path* const> legs) {
   if (!sums) sums = std::make_unique<Sums>();
   ++sums->count;
   for (const Path* leg : legs) {
-    for (std::size_t stage = 0; stage < kStages; ++stage) {
-      const Path::Spent& spent = leg->stages()[stage];
-      if (spent.time == 0) continue;
-      sums->time[stage] += static_cast<double>(spent.time);
-      sums->wait[stage] += static_cast<double>(spent.wait);
-    }
+    leg->for_each([&](Stage stage, std::uint32_t node, const Path::Spent& spent) {
+      const std::size_t index = index_of({stage, node});
+      if (index >= sums->at.size()) sums->at.resize(places_.size());
+      sums->at[index].time += static_cast<double>(spent.time);
+      sums->at[index].wait += static_cast<double>(spent.wait);
+    });
   }
   if (wants_steps()) keep_steps(legs);
+}
+
+std::size_t LatencyRecord::index_of(const Place& place) {
+  const bool elsewhere = !places_.empty() && place.second != places_.front().second;
+  std::uint8_t& index = indices_[static_cast<std::size_t>(place.first)][elsewhere ? 1 : 0];
+  if (index == 0) {
+    places_.push_back(place);
+    index = static_cast<std::uint8_t>(places_.size());
+  }
+  return index - 1U;
 }
 
 void LatencyRecord::keep_steps(std::span<const Path* const> legs) {
   std::vector<Step> steps;
   for (const Path* leg : legs) {
     for (const Path::Interval& step : leg->steps()) {
-      steps.push_back({std::string(name_of(step.stage)), leg->origin().node, to_ns(step.start),
-                       to_ns(step.end), to_ns(step.wait)});
+      steps.push_back({std::string(name_of(step.stage)), step.node, to_ns(step.start),
+                       to_ns(step.end), to_ns(step.wait), leg->origin().node});
     }
   }
   if (hook_) hook_(flow_, legs.front()->origin().bytes, steps);
@@ -55,25 +66,32 @@ void LatencyRecord::keep_steps(std::span<const Path* const> legs) {
 }
 
 std::vector<StageTime> LatencyRecord::stages_of_slowest(double count) const {
-  Sums total;
+  std::map<Place, Sum> totals;
   double to_skip = static_cast<double>(histogram_.count()) - count;
   sums_.for_each([&](const std::unique_ptr<Sums>& sums, Time /*middle*/) {
     if (!sums) return;
     const double skipped = std::min(to_skip, sums->count);
     to_skip -= skipped;
     const double share = 1 - skipped / sums->count;
-    for (std::size_t stage = 0; stage < kStages; ++stage) {
-      total.time[stage] += share * sums->time[stage];
-      total.wait[stage] += share * sums->wait[stage];
+    for (std::size_t index = 0; index < sums->at.size(); ++index) {
+      Sum& total = totals[places_[index]];
+      total.time += share * sums->at[index].time;
+      total.wait += share * sums->at[index].wait;
     }
   });
 
   const double divisor = count * static_cast<double>(legs_ * kNanosecond);
   std::vector<StageTime> stages;
-  for (std::size_t stage = 0; stage < kStages; ++stage) {
-    if (total.time[stage] == 0) continue;
-    stages.push_back({std::string(kStageNames[stage]), total.time[stage] / divisor,
-                      total.wait[stage] / divisor});
+  for (const auto& [place, total] : totals) {
+    if (total.time == 0) continue;
+    const std::string_view name = name_of(place.first);
+    if (stages.empty() || stages.back().name != name) stages.push_back({std::string(name)});
+    StageTime& stage = stages.back();
+    const NodeTime part{place.second, total.time / divisor, total.wait / divisor};
+    if (part.mean_ns > stage.mean_ns) stage.node = part.node;
+    stage.mean_ns += part.mean_ns;
+    stage.wait_ns += part.wait_ns;
+    stage.by_node.push_back(part);
   }
   return stages;
 }

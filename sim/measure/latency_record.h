@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sim/measure/histogram.h"
@@ -26,12 +27,18 @@ class LatencyRecord {
   void report(Result& result) const;
 
  private:
+  /// A stage at a node.
+  using Place = std::pair<Stage, std::uint32_t>;
+  struct Sum {
+    double time = 0;
+    double wait = 0;
+  };
   struct Sums {
     double count = 0;
-    std::array<double, kStages> time{};
-    std::array<double, kStages> wait{};
+    std::vector<Sum> at;  ///< As `places_`, of which a result has few of the many possible.
   };
 
+  std::size_t index_of(const Place& place);
   /// The mean stages of the `count` slowest.
   std::vector<StageTime> stages_of_slowest(double count) const;
   void keep_steps(std::span<const Path* const> legs);
@@ -41,6 +48,9 @@ class LatencyRecord {
   std::size_t legs_ = 1;
   Histogram histogram_;  ///< Of the legs' sum, which is a whole number of picoseconds.
   LogBuckets<std::unique_ptr<Sums>, 7> sums_;
+  std::vector<Place> places_;
+  /// Each place's index plus one: by stage, then by whether its node is the first place's.
+  std::array<std::array<std::uint8_t, 2>, kStages> indices_{};
   std::vector<Step> waterfall_;
 };
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <vector>
 
-#include "model/core/operation.h"
-#include "model/core/time.h"
+#include "model/core/observer.h"
 
 namespace pvrdma::sim {
 
@@ -24,6 +24,7 @@ class Path {
   };
   struct Interval {
     Stage stage = Stage::post;
+    std::uint32_t node = 0;
     Time start = 0;
     Time end = 0;
     Time wait = 0;
@@ -35,21 +36,36 @@ class Path {
 
   void begin(const Origin& origin);
   /// Ignored unless it is later than the latest.
-  void reach(Stage stage, Time at, Time wait = 0);
+  void reach(const Milestone& milestone);
+  /// Takes back what lies after `at`. A needless second copy of a packet reports its arrival ahead
+  /// of time, and the operation may end before that.
+  void end_by(Time at);
 
   const Origin& origin() const { return origin_; }
   Time end() const { return end_; }
   Time latency() const { return end_ - origin_.start; }
-  const std::array<Spent, kStages>& stages() const { return stages_; }
   const std::vector<Interval>& steps() const { return steps_; }
+  /// Calls `visit(stage, node, spent)` for each stage at each node that took time.
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (std::uint64_t left = used_; left != 0; left &= left - 1) {
+      const int slot = std::countr_zero(left);
+      if (spent_[slot].time == 0) continue;
+      visit(static_cast<Stage>(slot / 2), slot % 2 == 0 ? origin_.node : peer_, spent_[slot]);
+    }
+  }
 
  private:
-  Spent& spent(Stage stage) { return stages_[static_cast<std::size_t>(stage)]; }
+  static_assert(2 * kStages <= 64);
+
+  Spent& spent(Stage stage, bool at_peer);
   void write_off_attempt();
 
   Origin origin_;
   Time end_ = 0;
-  std::array<Spent, kStages> stages_{};
+  std::uint32_t peer_ = 0;
+  std::uint64_t used_ = 0;  ///< A bit for each slot that holds a value; the others are stale.
+  std::array<Spent, 2 * kStages> spent_{};  ///< Each stage at the origin, then at the peer.
   std::vector<Interval> steps_;
 };
 

@@ -54,9 +54,7 @@ void PathTracker::on_milestone(const Milestone& milestone) {
   Path* path = find(milestone.operation);
   if (path == nullptr) return;
   const Branch branch = milestone.operation.branch;
-  if (branch == Branch::trunk || branch == path->origin().branch) {
-    path->reach(milestone.stage, milestone.at, milestone.wait);
-  }
+  if (branch == Branch::trunk || branch == path->origin().branch) path->reach(milestone);
 }
 
 }  // namespace pvrdma::sim

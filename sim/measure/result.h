@@ -33,19 +33,29 @@ struct Quantile {
   double ns = 0;
 };
 
+/// The part of a stage that was spent at one node. The network counts for the node that sent.
+struct NodeTime {
+  std::uint32_t node = 0;
+  double mean_ns = 0;
+  double wait_ns = 0;
+};
+
 struct StageTime {
   std::string name;
   double mean_ns = 0;
-  double wait_ns = 0;  ///< The part of the mean that was queueing.
+  double wait_ns = 0;                 ///< The part of the mean that was queueing.
+  std::optional<std::uint32_t> node;  ///< Where most of it was spent. Old results do not say.
+  std::vector<NodeTime> by_node;
 };
 
 /// One step of one request, in simulated time.
 struct Step {
   std::string stage;
-  std::uint32_t node = 0;  ///< The requester.
+  std::uint32_t node = 0;  ///< Where it was spent.
   double start_ns = 0;
   double end_ns = 0;
   double wait_ns = 0;
+  std::uint32_t requester = 0;  ///< For the timeline; results do not store it.
 };
 
 using RequestHook =
@@ -88,7 +98,7 @@ struct Result {
   std::uint64_t iterations = 0;
   std::uint64_t completed = 0;
   std::uint64_t failed = 0;
-  std::uint64_t lost = 0;  ///< Datagrams that were sent and never arrived.
+  std::uint64_t lost = 0;  ///< Datagrams that something dropped.
   std::uint64_t unfinished = 0;
   std::uint64_t verified_bytes = 0;
   double start_ns = 0;
@@ -105,7 +115,7 @@ struct Result {
   std::vector<Step> waterfall;         ///< The first measured request; both legs of a ping-pong.
 
   Counters errors;  ///< Completions by status, such as RETRY_EXC_ERR.
-  /// Summed over all nodes, while this was measured. Flows of a scenario share theirs.
+  /// Of its two nodes and their switch ports in the window, whichever flow they counted for.
   Counters counters;
   std::vector<ResourceUse> resources;  ///< The busiest first.
   /// Empty for a flow that shares a host with another, whose traffic it cannot be told from.

@@ -18,8 +18,8 @@ void Tally::report(Result& result, std::uint64_t planned, bool with_throughput) 
   result.start_ns = to_ns(start);
   result.duration_ns = to_ns(duration());
   if (with_throughput && duration() != 0) {
-    result.bandwidth_gbps = 8 * static_cast<double>(bytes) / result.duration_ns;
-    result.rate_mpps = 1000 * static_cast<double>(completed) / result.duration_ns;
+    result.bandwidth_gbps = 8 * static_cast<double>(bytes + carried_bytes) / result.duration_ns;
+    result.rate_mpps = 1000 * static_cast<double>(completed + carried) / result.duration_ns;
   }
   load.report(result);
 }

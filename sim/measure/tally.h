@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -15,8 +16,9 @@ namespace pvrdma::sim {
 struct Tally {
   Tally(std::string flow, RequestHook hook) : latency(std::move(flow), std::move(hook)) {}
 
+  /// The first opens the window.
   void issue(Time at, std::uint64_t size) {
-    ++issued;
+    if (issued++ == 0 && on_opening) on_opening();
     issued_bytes += size;
     start = std::min(start, at);
   }
@@ -25,12 +27,17 @@ struct Tally {
     bytes += count * size;
     extend_to(at);
   }
+  void lose(Time at) {
+    ++lost;
+    extend_to(at);
+  }
   void extend_to(Time at) { end = std::max(end, at); }
   Time duration() const { return end > start ? end - start : 0; }
 
   /// `planned` is the number that the run meant to issue, if it was known.
   void report(Result& result, std::uint64_t planned, bool with_throughput) const;
 
+  std::function<void()> on_opening;
   LatencyRecord latency;
   LoadRecord load;
   Counters errors;
@@ -41,6 +48,9 @@ struct Tally {
   std::uint64_t lost = 0;
   std::uint64_t bytes = 0;
   std::uint64_t verified_bytes = 0;
+  /// Of a warm-up, what landed inside the window. Only a trace cannot wait for its warm-up to end.
+  std::uint64_t carried = 0;
+  std::uint64_t carried_bytes = 0;
   Time start = kNever;
   Time end = 0;
 };

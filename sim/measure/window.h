@@ -5,35 +5,41 @@
 #include <string>
 #include <vector>
 
-#include "model/core/monitor.h"
+#include "sim/host/cpu.h"
 #include "sim/measure/result.h"
 
 namespace pvrdma::sim {
 
-/// The resource name of the cores that run a flow. Its own result shows them as "cpu".
-inline std::string core_name(const std::string& flow) { return "cpu." + flow; }
-
-/// What counters and resources did between two instants.
+/// What the counters and resources on one result's way did between two instants.
 class Window {
  public:
-  explicit Window(const Monitor& monitor) : monitor_(monitor) { open(); }
+  /// The way is through `nodes` and their switch ports. Of the nodes' cores only `cores` count.
+  Window(const Monitor& monitor, std::vector<std::uint32_t> nodes, std::vector<const Cpu*> cores);
 
   /// Forgets all before now.
-  void open() { components_ = monitor_.components(); }
+  void open();
+  /// Does nothing unless it is open.
   void close();
 
-  /// Adds the counters of all nodes, and the resources on the result's own way over `duration`.
+  /// Adds the counters, and the resources' use over `duration`.
   void report(Result& result, Time duration) const;
-  /// Adds the PCIe traffic of the result's nodes, shared among `operations`.
+  /// Adds the PCIe traffic, shared among `operations`.
   void report_pcie(Result& result, std::uint64_t operations) const;
 
  private:
-  std::vector<const std::pair<const std::string, Component>*> on_the_way(
-      const Result& result) const;
+  struct Reading {
+    Counters counters;
+    /// By component and name; there may be two cores at one node.
+    std::multimap<std::pair<std::string, std::string>, Usage> resources;
+  };
+
+  Reading read() const;
 
   const Monitor& monitor_;
-  std::map<std::string, Component> components_;  ///< As they were; once closed, the change.
-  Counters node_totals_;
+  std::vector<std::uint32_t> nodes_;
+  std::vector<const Cpu*> cores_;
+  Reading reading_;  ///< As it was when it opened; once closed, the change.
+  bool open_ = false;
 };
 
 }  // namespace pvrdma::sim

@@ -11,6 +11,14 @@ namespace {
 using Json = nlohmann::ordered_json;
 constexpr int kJsonSchema = 1;
 
+/// A member that older results of this schema lack.
+template <typename T>
+struct Added {
+  T* member;
+};
+template <typename T>
+Added(T*) -> Added<T>;
+
 // Each struct lists its members once, for a `field` that either writes or reads them.
 
 void fields(Latency& latency, auto&& field) {
@@ -27,10 +35,18 @@ void fields(Quantile& quantile, auto&& field) {
   field("ns", quantile.ns);
 }
 
+void fields(NodeTime& part, auto&& field) {
+  field("node", part.node);
+  field("mean_ns", part.mean_ns);
+  field("wait_ns", part.wait_ns);
+}
+
 void fields(StageTime& stage, auto&& field) {
   field("name", stage.name);
   field("mean_ns", stage.mean_ns);
   field("wait_ns", stage.wait_ns);
+  field("node", Added{&stage.node});
+  field("by_node", Added{&stage.by_node});
 }
 
 void fields(Step& step, auto&& field) {
@@ -158,6 +174,8 @@ concept Optional = requires(T value) { value.has_value(); };
 template <typename T>
 concept Named = requires(T values) { values.begin()->second; };
 template <typename T>
+concept WasAdded = std::is_same_v<T, Added<std::remove_pointer_t<decltype(T::member)>>>;
+template <typename T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
 
 /// An ordered object copies its members, with all that they hold, each time it grows.
@@ -173,6 +191,8 @@ Json encode(const T& value) {
     return value;
   } else if constexpr (std::is_same_v<T, InNanoseconds>) {
     return to_ns(*value.time);
+  } else if constexpr (WasAdded<T>) {
+    return encode(*value.member);
   } else if constexpr (std::is_same_v<T, FlagValue>) {
     return std::visit([](const auto& held) { return Json(held); }, value);
   } else if constexpr (Optional<T>) {
@@ -219,7 +239,13 @@ void decode(const Json& json, T& value) {
   } else if constexpr (std::ranges::range<T>) {
     for (const Json& item : json) decode(item, value.emplace_back());
   } else {
-    fields(value, [&json](const char* name, auto&& member) { decode(json.at(name), member); });
+    fields(value, [&json]<typename Member>(const char* name, Member&& member) {
+      if constexpr (!WasAdded<std::remove_cvref_t<Member>>) {
+        decode(json.at(name), member);
+      } else if (json.contains(name)) {
+        decode(json[name], *member.member);
+      }
+    });
   }
 }
 

@@ -11,6 +11,7 @@
 #include "sim/report/captions.h"
 #include "sim/report/page.h"
 #include "sim/report/result_tables.h"
+#include "sim/report/stage_table.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -168,6 +169,7 @@ void add_details(Page& page, const Plotted& plotted) {
   page.chart(stages);
   page.chart(waterfall_chart(result));
   page.chart(distribution_chart({plotted}));
+  if (!result.stages.empty()) page.table(stage_table(result, false));
   if (!result.resources.empty()) page.table(resource_table(result, kResourcesOnPage));
   if (!result.pcie.empty()) page.table(pcie_table(result));
 }

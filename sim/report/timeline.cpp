@@ -45,8 +45,9 @@ void Timeline::add(const std::string& flow, std::uint64_t bytes, std::span<const
   for (const Step& step : steps) {
     if (std::round(step.end_ns) == std::round(step.start_ns)) continue;
     event(fmt::format(
-        R"("name":"{}","cat":"stage",{},{},"args":{{"requester":{},"wait_ns":{:.3f}}})", step.stage,
-        span_members(step.start_ns, step.end_ns), place, step.node, step.wait_ns));
+        R"("name":"{}","cat":"stage",{},{},"args":{{"requester":{},"node":{},"wait_ns":{:.3f}}})",
+        step.stage, span_members(step.start_ns, step.end_ns), place, step.requester, step.node,
+        step.wait_ns));
   }
 }
 

@@ -38,6 +38,8 @@ struct Channel {
   std::uint64_t qp_timeout = kDefaultQpTimeout;
   std::uint64_t working_set = 0;
   bool events = false;
+  /// A QP's turn lasts until its queue is full, as in perftest. Otherwise it is one post list.
+  bool fills_qps = false;
 
   std::uint64_t max_size() const;
   bool is_datagram() const { return transport == Transport::ud; }

@@ -15,6 +15,8 @@ Demand::Demand(const Channel& channel, std::uint64_t seed, Kind kind, double rat
 }
 
 void Demand::begin(Time at) {
+  // A Poisson process has no memory, so an arrival that came too early can be drawn afresh.
+  if (next_ > at) return;
   next_ = at;
   if (kind_ == Kind::poisson) draw_arrival();
 }

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <utility>
 
 #include "sim/host/stepping.h"
-#include "sim/measure/window.h"
 #include "sim/workload/pattern.h"
 
 namespace pvrdma::sim {
@@ -39,28 +39,24 @@ Result DmaBench::measure(const TestPlan& plan, const TestPlan::Point& point) {
     buffer_.watch([this](std::uint64_t /*offset*/, auto bytes) { end_oldest(bytes, 0); });
   }
 
-  Window window(machine_.scope.monitor());
-  if (run_round({.warmup = point.warmup, .count = 0})) {
-    window.open();
-    run_round(point.round);
-  }
-  window.close();
+  Round round = point.round;
+  round.warmup = point.warmup;
+  Measurement measurement(
+      runner_, machine_.scope.monitor(), tally,
+      {.round = round, .tasks = {this}, .nodes = {0}, .settling = kMicrosecond});
+  ended_ = 0;
+  run_for(kMicrosecond);
+  measurement.begin();
+  runner_.run(std::array{&measurement});
 
   Result result = plan.blank_result(point);
-  tally.report(result, point.round.planned(), !plan.is_latency);
-  window.report(result, tally.duration());
-  window.report_pcie(result, tally.issued);
+  measurement.report(result, !plan.is_latency);
   return result;
 }
 
-bool DmaBench::run_round(const Round& round) {
-  run_for(kMicrosecond);
-  begin(round);
-  return runner_.run(std::array<Task*, 1>{this});
-}
-
-void DmaBench::begin(const Round& round) {
+void DmaBench::begin(const Round& round, std::function<void()> finished) {
   round_ = round;
+  finished_ = std::move(finished);
   issued_ = 0;
   wake_.ring_by(now());
 }
@@ -79,12 +75,13 @@ void DmaBench::issue() {
       engine_.post(DmaPurpose::payload, buffer_.bus_address(offset), pattern_at(offset, size));
     }
   }
-  if (starts_.empty()) runner_.task_finished();
+  if (starts_.empty()) finished_();
 }
 
 void DmaBench::end_oldest(std::span<const std::uint8_t> bytes, Time wait) {
   const auto sequence = static_cast<std::uint32_t>(issued_ - starts_.size());
   const Time start = starts_.pop();
+  ++ended_;
   machine_.scope.monitor().note_progress(now());
   wake_.ring_by(now());
   const auto sent = pattern_at(layout_->source_offset(0, sequence), bytes.size());
@@ -96,13 +93,20 @@ void DmaBench::end_oldest(std::span<const std::uint8_t> bytes, Time wait) {
   path_.begin({.start = start,
                .bytes = static_cast<std::uint32_t>(bytes.size()),
                .keep_steps = tally_->latency.wants_steps()});
-  path_.reach(channel_->fetches() ? Stage::payload_read : Stage::payload_write, now(), wait);
+  path_.reach({.stage = channel_->fetches() ? Stage::payload_read : Stage::payload_write,
+               .at = now(),
+               .wait = wait});
   tally_->latency.add(path_);
   tally_->complete(1, bytes.size(), now());
   tally_->verified_bytes += bytes.size();
 }
 
+Task::Headway DmaBench::headway() const {
+  return {ended_ + starts_.size(), static_cast<double>(ended_)};
+}
+
 std::string DmaBench::waits_for() const {
+  if (starts_.empty()) return {};
   return fmt::format("the DMA engine waits for {} transfers", starts_.size());
 }
 

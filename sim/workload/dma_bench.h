@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -21,12 +22,11 @@ class DmaBench : private Task {
   void run(const TestPlan& plan, std::vector<Result>& results);
 
  private:
-  void begin(const Round& round) override;
+  void begin(const Round& round, std::function<void()> finished) override;
   std::string waits_for() const override;
-  double fraction_done() const override { return fraction_of(round_, issued_, tally_->start); }
+  Headway headway() const override;
 
   Result measure(const TestPlan& plan, const TestPlan::Point& point);
-  bool run_round(const Round& round);
   void issue();
   void end_oldest(std::span<const std::uint8_t> bytes, Time wait);
 
@@ -38,8 +38,10 @@ class DmaBench : private Task {
   Tally* tally_ = nullptr;
   Buffer buffer_;
   Round round_;
-  std::uint32_t issued_ = 0;
-  Fifo<Time> starts_;  ///< Of the transfers in flight, which end in order.
+  std::function<void()> finished_;
+  std::uint32_t issued_ = 0;  ///< In this round.
+  std::uint64_t ended_ = 0;   ///< Of this size.
+  Fifo<Time> starts_;         ///< Of the transfers in flight, which end in order.
   Path path_;
   Alarm wake_{[this] { issue(); }};
 };

@@ -27,7 +27,10 @@ Endpoint::Endpoint(Testbed& testbed, const Channel& channel, std::uint32_t node,
 }
 
 Endpoint::~Endpoint() {
-  for (const auto& qp : qps_) testbed_.tracker().forget(node_, qp->handle());
+  for (const auto& qp : qps_) {
+    testbed_.tracker().forget(node_, qp->handle());
+    testbed_.datagrams().forget(node_, qp->handle());
+  }
 }
 
 void connect_ends(Endpoint& first, Endpoint& second, const Channel& channel) {

@@ -24,8 +24,7 @@ std::uint64_t packed(std::uint64_t size) {
 
 }  // namespace
 
-Layout::Layout(const Channel& channel)
-    : qps_(channel.qps), private_sources_(channel.is_datagram()) {
+Layout::Layout(const Channel& channel) : qps_(channel.qps) {
   const std::uint64_t size = channel.max_size() + (channel.is_datagram() ? abi::kGrhSize : 0);
   if (channel.working_set >= qps_ * whole_pages(size)) {
     stride_ = whole_pages(size);
@@ -35,12 +34,7 @@ Layout::Layout(const Channel& channel)
     stride_ = packed(size);
   }
 
-  if (channel.is_datagram()) {
-    // Datagrams are numbered in place and checked when polled, so none may share a slot.
-    source_slots_ = qps_ * std::max(sink_slots_, channel.depth);
-    source_step_ = stride_;
-    sink_slots_ = std::max(sink_slots_, channel.rx_depth);
-  } else if (channel.working_set != 0 && qps_ * sink_slots_ > 1) {
+  if (channel.working_set != 0 && qps_ * sink_slots_ > 1) {
     source_slots_ = qps_ * sink_slots_;
     source_step_ = stride_;
   } else {

@@ -16,10 +16,7 @@ class Layout {
   std::uint64_t sink_size() const { return qps_ * sink_slots_ * stride_; }
 
   std::uint64_t source_offset(std::uint32_t qp, std::uint32_t sequence) const {
-    const std::uint64_t slot = private_sources_
-                                   ? qp * (source_slots_ / qps_) + sequence % (source_slots_ / qps_)
-                                   : (qp * sink_slots_ + sequence) % source_slots_;
-    return slot * source_step_;
+    return (qp * sink_slots_ + sequence) % source_slots_ * source_step_;
   }
   std::uint64_t sink_offset(std::uint32_t qp, std::uint32_t sequence) const {
     return (qp * sink_slots_ + (sink_slots_ == 1 ? 0 : sequence % sink_slots_)) * stride_;
@@ -38,7 +35,6 @@ class Layout {
   std::uint64_t sink_slots_ = 1;  ///< Of each QP.
   std::uint64_t source_slots_ = 0;
   std::uint64_t source_step_ = 0;
-  bool private_sources_;
 };
 
 }  // namespace pvrdma::sim

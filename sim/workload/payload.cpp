@@ -2,8 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "model/abi/bytes.h"
+#include "model/abi/options.h"
+#include "sim/workload/pattern.h"
+
 namespace pvrdma::sim {
 namespace {
+
+/// In the order of Verb.
+constexpr std::array kVerbOpcodes{abi::WrOpcode::send, abi::WrOpcode::rdma_write,
+                                  abi::WrOpcode::rdma_read, abi::WrOpcode::atomic_fetch_and_add,
+                                  abi::WrOpcode::atomic_cmp_and_swp};
 
 std::uint32_t source_node(const Channel& channel) {
   return channel.fetches() ? channel.dst : channel.src;
@@ -13,22 +26,145 @@ std::uint32_t sink_node(const Channel& channel) {
   return channel.fetches() ? channel.src : channel.dst;
 }
 
+bool comes_in_cqes(Testbed& testbed, const Channel& channel) {
+  return channel.verb == Verb::send && !channel.is_datagram() &&
+         testbed.domain(channel.dst).driver().offers(abi::kOptionRecvInCqe);
+}
+
 }  // namespace
 
-Payload::Payload(Testbed& testbed, const Channel& channel, Tally& tally)
+Payload::Payload(Testbed& testbed, const Channel& channel, Tally& tally, Landed landed)
     : testbed_(testbed),
       channel_(channel),
       tally_(tally),
+      landed_(std::move(landed)),
       layout_(channel),
-      receive_size_(static_cast<std::uint32_t>(channel.max_size()) +
-                    (channel.is_datagram() ? abi::kGrhSize : 0)),
-      // The operand of an atomic has the same offset as the slot that its old value returns to.
+      header_size_(channel.is_datagram() ? abi::kGrhSize : 0),
+      receive_size_(static_cast<std::uint32_t>(channel.max_size()) + header_size_),
+      copied_up_to_(comes_in_cqes(testbed, channel) ? abi::kMaxRecvInCqe : 0),
       source_(testbed.system()
                   .host(source_node(channel))
                   .allocate(channel.is_atomic() ? layout_.sink_size() : layout_.source_size())),
       sink_(testbed.system().host(sink_node(channel)).allocate(layout_.sink_size())),
       source_region_(testbed.domain(source_node(channel)), source_),
-      sink_region_(testbed.domain(sink_node(channel)), sink_) {}
+      sink_region_(testbed.domain(sink_node(channel)), sink_),
+      cursors_(channel.qps) {
+  if (!channel.is_atomic()) source_.tile(pattern());
+  testbed.system().host(sink_node(channel)).machine().memory.share(pattern());
+  sink_.watch([this](std::uint64_t offset, auto bytes) { on_write(offset, bytes); });
+}
+
+// The operand of an atomic has the same offset as the slot that its old value returns to.
+std::uint64_t Payload::source_offset(const Message& message) const {
+  return channel_.is_atomic() ? layout_.sink_offset(message.qp, message.sequence)
+                              : layout_.source_offset(message.qp, message.sequence);
+}
+
+void Payload::prepare(const Message& message, SendRequest& request) const {
+  const std::uint64_t sink = layout_.sink_offset(message.qp, message.sequence);
+  const std::uint64_t source = source_offset(message);
+  request.opcode = kVerbOpcodes[static_cast<std::size_t>(channel_.verb)];
+  if (channel_.fetches()) {
+    request.sges = sink_region_.sge(sink, message.size);
+    request.remote_address = source_region_.address(source);
+    request.rkey = source_region_.rkey();
+  } else {
+    request.sges = source_region_.sge(source, message.size);
+    request.remote_address = sink_region_.address(sink);
+    request.rkey = sink_region_.rkey();
+  }
+  // Both atomics count up, so each returns how many came before it.
+  if (channel_.verb == Verb::fetch_add) request.compare_add = 1;
+  if (channel_.verb == Verb::compare_swap) {
+    request.compare_add = layout_.earlier_uses(message.sequence);
+    request.swap = request.compare_add + 1;
+  }
+}
+
+void Payload::expect(const Message& message) {
+  Cursor& cursor = cursors_[message.qp];
+  // Datagrams take the receives in the order of their arrival, which need not be their own.
+  const std::uint32_t position = cursor.expected++;
+  const Expected expected{message, position, static_cast<std::uint32_t>(source_offset(message)),
+                          static_cast<std::uint32_t>(layout_.sink_offset(message.qp, position))};
+  if (header_size_ + message.size > copied_up_to_) cursor.landing.push(expected);
+  if (channel_.verb == Verb::send) cursor.unreceived.push(expected);
+  if (channel_.verb == Verb::send || message.size != 0) ++awaited_;
+}
+
+void Payload::on_write(std::uint64_t offset, std::span<const std::uint8_t> bytes) {
+  const std::uint32_t qp = layout_.qp_of_sink(offset);
+  if (qp >= cursors_.size() || cursors_[qp].landing.empty()) {
+    report_wrong(qp, 0, fmt::format("{} bytes landed at offset {} unasked", bytes.size(), offset));
+    return;
+  }
+  Cursor& cursor = cursors_[qp];
+  const Expected expected = cursor.landing.front();
+  const std::uint32_t left = header_size_ + expected.message.size - cursor.landed;
+  if (offset != expected.sink + cursor.landed || bytes.size() > left) {
+    report_wrong(qp, expected.message.sequence,
+                 fmt::format("{} bytes landed at offset {}, but the next {} belong at {}",
+                             bytes.size(), offset, left, expected.sink + cursor.landed));
+    return;
+  }
+  if (cursor.landed >= header_size_) verify(expected, cursor.landed - header_size_, bytes);
+  cursor.landed += static_cast<std::uint32_t>(bytes.size());
+  partial_bytes_ += bytes.size();
+  if (bytes.size() != left) return;
+
+  partial_bytes_ -= std::exchange(cursor.landed, 0);
+  cursor.landing.drop_front();
+  if (channel_.verb != Verb::send) --awaited_;
+  if (channel_.verb == Verb::write) landed_(expected.message);
+}
+
+void Payload::verify(const Expected& expected, std::uint32_t position,
+                     std::span<const std::uint8_t> bytes) {
+  const Message& message = expected.message;
+  const std::uint64_t old_value = channel_.is_atomic() ? layout_.earlier_uses(message.sequence) : 0;
+  const auto sent = channel_.is_atomic() ? abi::bytes_of(old_value).subspan(position, bytes.size())
+                                         : pattern_at(expected.source + position, bytes.size());
+  if (const auto difference = compare_payload(bytes, sent, position)) {
+    return report_wrong(message.qp, message.sequence, *difference);
+  }
+  if (message.duplicate) return;
+  if (message.measured) {
+    tally_.verified_bytes += bytes.size();
+  } else if (tally_.issued != 0) {
+    tally_.carried_bytes += bytes.size();
+    if (position + bytes.size() == message.size) ++tally_.carried;
+  }
+}
+
+void Payload::require_landed(std::uint32_t qp, std::uint32_t position) const {
+  const Fifo<Expected>& landing = cursors_[qp].landing;
+  if (!landing.empty() && static_cast<std::int32_t>(position - landing.front().position) >= 0) {
+    report_wrong(qp, landing.front().message.sequence,
+                 "its completion came before all of its data");
+  }
+}
+
+void Payload::complete(std::uint32_t qp, std::uint32_t sequence) const {
+  if (channel_.fetches()) require_landed(qp, sequence);
+}
+
+std::optional<Message> Payload::receive(std::uint32_t qp, std::uint32_t count,
+                                        const abi::Cqe& cqe) {
+  Fifo<Expected>& unreceived = cursors_[qp].unreceived;
+  if (unreceived.empty() || header_size_ + unreceived.front().message.size != cqe.byte_len) {
+    report_wrong(qp, count,
+                 fmt::format("{} bytes were received, which were not sent", cqe.byte_len));
+    return std::nullopt;
+  }
+  const Expected expected = unreceived.pop();
+  require_landed(qp, expected.position);
+  if (cqe.byte_len <= copied_up_to_) {
+    const auto copy = sink_.load<std::array<std::uint8_t, abi::kMaxRecvInCqe>>(expected.sink);
+    verify(expected, 0, std::span(copy).first(cqe.byte_len));
+  }
+  --awaited_;
+  return expected.message;
+}
 
 void Payload::report_wrong(std::uint32_t qp, std::uint32_t sequence,
                            const std::string& what) const {

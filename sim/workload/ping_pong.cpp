@@ -1,10 +1,12 @@
 #include "sim/workload/ping_pong.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace pvrdma::sim {
 
 PingPong::PingPong(Testbed& testbed, const Channel& channel, Tally& tally, Cpu& client, Cpu& server)
-    : testbed_(testbed),
-      tally_(tally),
+    : tally_(tally),
       size_(static_cast<std::uint32_t>(channel.max_size())),
       client_(testbed, channel, channel.src, client, Endpoint::Role::both),
       server_(testbed, channel, channel.dst, server, Endpoint::Role::both) {
@@ -15,9 +17,10 @@ PingPong::PingPong(Testbed& testbed, const Channel& channel, Tally& tally, Cpu& 
                      listener);
 }
 
-void PingPong::begin(const Round& round) {
+void PingPong::begin(const Round& round, std::function<void()> finished) {
   round_ = round;
-  begun_ = 0;
+  finished_ = std::move(finished);
+  begun_before_ += std::exchange(begun_, 0);
   next_iteration(now());
   on_settled();
 }
@@ -42,9 +45,19 @@ void PingPong::on_settled() {
   if (state_ == State::to_serve && route.in_flight() < route.channel().depth) serve();
   if (state_ == State::draining && is_quiet()) {
     state_ = State::idle;
-    timeout_.cancel();
-    testbed_.runner().task_finished();
+    finished_();
   }
+}
+
+bool PingPong::is_quiet() const {
+  const bool failed = routes_[0]->has_failed() || routes_[1]->has_failed();
+  return std::ranges::all_of(routes_, [failed](const std::optional<Route>& route) {
+    return route->in_flight() == 0 && (failed || route->awaited() == 0);
+  });
+}
+
+Task::Headway PingPong::headway() const {
+  return {begun_before_ + begun_, (routes_[0]->headway().done + routes_[1]->headway().done) / 2};
 }
 
 void PingPong::serve() {
@@ -52,7 +65,6 @@ void PingPong::serve() {
   state_ = State::in_flight;
   route.add(0, size_, leg_start_, true, is_measured());
   route.ring(0);
-  if (route.channel().is_datagram()) timeout_.ring_by(now() + testbed_.patience());
 }
 
 void PingPong::on_delivered(const Message& /*message*/, const Path* path) {
@@ -78,19 +90,11 @@ void PingPong::on_failed(std::uint32_t /*qp*/, std::uint32_t /*sequence*/) {
   state_ = State::draining;
 }
 
-void PingPong::check_timeout() {
-  if (state_ != State::in_flight) return;
-  if (const Time due = leg_start_ + testbed_.patience(); due > now()) return timeout_.ring_by(due);
-  routes_[turn_]->give_up();
-  on_settled();
-}
-
 void PingPong::on_lost(const Message& message) {
-  if (message.measured) {
-    ++tally_.lost;
-    tally_.extend_to(now());
-  }
-  next_iteration(now());
+  if (state_ != State::in_flight) return;
+  const Time at = routes_[0]->cpu().time();
+  if (message.measured) tally_.lose(at);
+  next_iteration(at);
 }
 
 std::string PingPong::waits_for() const {

@@ -2,10 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "sim/workload/route.h"
-#include "sim/workload/runner.h"
+#include "sim/workload/task.h"
 
 namespace pvrdma::sim {
 
@@ -15,9 +16,9 @@ class PingPong : public Task, private Route::Listener {
   /// `channel` goes from the client to the server.
   PingPong(Testbed& testbed, const Channel& channel, Tally& tally, Cpu& client, Cpu& server);
 
-  void begin(const Round& round) override;
+  void begin(const Round& round, std::function<void()> finished) override;
   std::string waits_for() const override;
-  double fraction_done() const override { return fraction_of(round_, begun_, tally_.start); }
+  Headway headway() const override;
 
  private:
   enum class State : std::uint8_t { idle, to_serve, in_flight, draining };
@@ -29,23 +30,22 @@ class PingPong : public Task, private Route::Listener {
 
   void next_iteration(Time at);
   void serve();
-  void check_timeout();
   bool is_measured() const { return begun_ > round_.warmup; }
-  bool is_quiet() const { return routes_[0]->in_flight() + routes_[1]->in_flight() == 0; }
+  bool is_quiet() const;
 
-  Testbed& testbed_;
   Tally& tally_;
   std::uint32_t size_;
   Endpoint client_;
   Endpoint server_;
   std::array<std::optional<Route>, 2> routes_;
   Round round_;
+  std::function<void()> finished_;
   State state_ = State::idle;
   std::size_t turn_ = 0;
-  std::uint64_t begun_ = 0;
+  std::uint64_t begun_ = 0;  ///< In this round.
+  std::uint64_t begun_before_ = 0;
   Time leg_start_ = 0;
   Path first_leg_;
-  Alarm timeout_{[this] { check_timeout(); }};
 };
 
 }  // namespace pvrdma::sim

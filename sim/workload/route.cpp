@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
-
-#include "sim/workload/reliable_payload.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -28,18 +27,10 @@ Route::Route(Testbed& testbed, Channel channel, Tally& tally, Endpoint& from, En
       to_(to),
       branch_(branch),
       listener_(listener),
+      payload_(testbed, channel_, tally, [this](const Message& message) { on_landed(message); }),
       queues_(channel_.qps) {
-  if (channel_.is_datagram()) {
-    auto datagrams = std::make_unique<DatagramPayload>(
-        testbed, channel_, tally, from, to, [this](const Message& message) {
-          testbed_.tracker().close(operation_of(message.qp, message.sequence));
-          listener_.on_lost(message);
-        });
-    datagrams_ = datagrams.get();
-    payload_ = std::move(datagrams);
-  } else {
-    payload_ = std::make_unique<ReliablePayload>(
-        testbed, channel_, tally, [this](const Message& message) { on_landed(message); });
+  for (std::uint32_t qp = 0; channel_.is_datagram() && qp < channel_.qps; ++qp) {
+    destinations_.push_back(from.qp(qp).route_to(to.qp(qp).address()));
   }
 
   const auto settled = [this] { listener_.on_settled(); };
@@ -57,7 +48,16 @@ void Route::add(std::uint32_t qp, std::uint32_t size, Time start, bool signalled
   request.id = request_id(qp, sequence);
   request.flags = signalled ? abi::kSendSignaled : 0;
   if (channel_.inline_size != 0 && size <= channel_.inline_size) request.flags |= abi::kSendInline;
-  payload_->prepare({qp, sequence, size, measured}, request);
+  const Message message{qp, sequence, size, measured};
+  payload_.prepare(message, request);
+  ++issued_;
+  if (channel_.is_datagram()) {
+    request.to = &destinations_[qp];
+    testbed_.datagrams().follow(operation_of(qp, sequence), message, *this);
+    ++datagrams_on_the_way_;
+  } else {
+    payload_.expect(message);
+  }
   if (signalled && measured) {
     testbed_.tracker().open(operation_of(qp, sequence),
                             {start, from_.node(), size, branch_, tally_.latency.wants_steps()});
@@ -78,7 +78,7 @@ void Route::ring(std::uint32_t qp) {
 
 void Route::post_receives(std::uint32_t qp, std::uint64_t count) {
   for (std::uint32_t& posted = queues_[qp].receives_posted; receives_.size() < count; ++posted) {
-    receives_.push_back({request_id(qp, posted), payload_->receive_buffer(qp, posted)});
+    receives_.push_back({request_id(qp, posted), payload_.receive_buffer(qp, posted)});
   }
   if (!to_.qp(qp).post_recv(receives_)) {
     testbed_.runner().fail(
@@ -107,9 +107,12 @@ void Route::on_send_entry(const abi::Cqe& cqe) {
     listener_.on_failed(qp, sequence);
     return;
   }
-  payload_->complete(qp, sequence);
-  const Path* path = branch_ == Branch::completion ? tracker.find(operation) : nullptr;
-  if (path != nullptr) from_.sends().stamp(operation);
+  payload_.complete(qp, sequence);
+  const Path* path = nullptr;
+  if (branch_ == Branch::completion) {
+    from_.sends().stamp(operation);
+    path = end_path(operation, cpu());
+  }
   listener_.on_completed(qp, first, sequence + 1, path);
   if (path != nullptr) tracker.close(operation);
 }
@@ -123,11 +126,21 @@ void Route::on_receive_entry(const abi::Cqe& cqe) {
   testbed_.system().monitor().note_progress(to_.cpu().time());
   if (cqe.status != abi::WcStatus::success) return report_error(cqe, "receive", to_.node());
 
-  const std::optional<Message> message = payload_->receive(qp, count, cqe);
+  const std::optional<Message> message = payload_.receive(qp, count, cqe);
   post_receives(qp, 1);
-  if (!message || branch_ != Branch::delivery) return;
+  if (!message || message->duplicate || branch_ != Branch::delivery) return;
   to_.receives().stamp(operation_of(qp, message->sequence));
   deliver(*message);
+}
+
+void Route::on_gone(const Message& message, bool lost) {
+  --datagrams_on_the_way_;
+  testbed_.system().monitor().note_progress(now());
+  if (lost) {
+    testbed_.tracker().close(operation_of(message.qp, message.sequence));
+    listener_.on_lost(message);
+  }
+  if (lost || awaited() == 0) after_drop_.ring_by(now());
 }
 
 void Route::on_landed(const Message& message) {
@@ -147,8 +160,19 @@ void Route::on_landed(const Message& message) {
 
 void Route::deliver(const Message& message) {
   const OperationId operation = operation_of(message.qp, message.sequence);
-  listener_.on_delivered(message, testbed_.tracker().find(operation));
+  listener_.on_delivered(message, end_path(operation, to_.cpu()));
   testbed_.tracker().close(operation);
+}
+
+const Path* Route::end_path(OperationId operation, const Cpu& cpu) {
+  Path* path = testbed_.tracker().find(operation);
+  if (path != nullptr) path->end_by(cpu.time());
+  return path;
+}
+
+Task::Headway Route::headway() const {
+  const std::uint64_t arrived = issued_ - std::min(issued_, awaited());
+  return {issued_, static_cast<double>(arrived) + payload_.partly_landed()};
 }
 
 void Route::report_error(const abi::Cqe& cqe, const char* queue, std::uint32_t node) {
@@ -173,7 +197,7 @@ std::string Route::waits_for() const {
     return fmt::format("{}: node {} waits for the completion of {} requests to node {}",
                        channel_.name, from_.node(), in_flight_, to_.node());
   }
-  if (awaited() == 0 || failed_ || channel_.is_datagram()) return {};
+  if (awaited() == 0 || failed_) return {};
   return fmt::format("{}: node {} waits for {} messages from node {}", channel_.name, to_.node(),
                      awaited(), from_.node());
 }

@@ -22,28 +22,19 @@ void pause_kernel() {
   if (sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
 }
 
-double least_fraction(std::span<Task* const> tasks) {
+double least_fraction(std::span<Measurement* const> measurements) {
   double least = 1;
-  for (const Task* task : tasks) least = std::min(least, task->fraction_done());
+  for (const Measurement* each : measurements) least = std::min(least, each->fraction_done());
   return least;
 }
 
-std::string describe_waits(std::span<Task* const> tasks) {
+std::string describe_waits(std::span<Measurement* const> measurements) {
   std::string text;
-  for (const Task* task : tasks) {
-    if (const std::string wait = task->waits_for(); !wait.empty()) text += "\n" + wait;
-  }
+  for (const Measurement* each : measurements) text += each->waits_for();
   return text;
 }
 
 }  // namespace
-
-double fraction_of(const Round& round, std::uint64_t issued, Time measuring_since) {
-  const double by_count =
-      static_cast<double>(issued) / static_cast<double>(round.warmup + round.count);
-  if (round.duration == kNever || measuring_since > now()) return by_count;
-  return std::clamp(to_ns(now() - measuring_since) / to_ns(round.duration), by_count, 1.0);
-}
 
 Runner::Runner(Monitor& monitor, const Hooks& hooks) : monitor_(monitor), hooks_(hooks) {
   monitor_.subscribe(*this, 0);
@@ -59,25 +50,26 @@ void Runner::watch_for_stalls(Time limit, std::function<std::string()> explain) 
 void Runner::set_position(std::size_t result, std::size_t results) {
   progress_.result = result;
   progress_.results = results;
+  progress_.fraction = 0;
 }
 
-bool Runner::run(std::span<Task* const> tasks) {
+bool Runner::run(std::span<Measurement* const> measurements) {
   const std::uint64_t rings = Alarm::rings();
-  running_ = tasks.size();
+  running_ = measurements.size();
   monitor_.note_progress(now());
   while (running_ != 0 && !halted_) {
-    advance(tasks);
-    if (running_ != 0 && report_is_due()) report(least_fraction(tasks));
+    advance(measurements);
+    if (running_ != 0 && report_is_due()) report(least_fraction(measurements));
   }
   activations_ += Alarm::rings() - rings;
   return !monitor_.failure();
 }
 
-void Runner::advance(std::span<Task* const> tasks) {
+void Runner::advance(std::span<Measurement* const> measurements) {
   const Time next = Alarm::next_due();
   Time deadline = monitor_.last_progress() + stall_limit_;
   if (next > deadline) {
-    const std::string waits = describe_waits(tasks);
+    const std::string waits = describe_waits(measurements);
     if (!waits.empty() || next == kNever) {
       run_for(deadline - std::min(deadline, now()));
       fail("stall",
@@ -108,13 +100,13 @@ bool Runner::report_is_due() const {
 bool Runner::report(double fraction) {
   reported_at_ring_ = Alarm::rings();
   progress_.simulated = now();
-  progress_.fraction = fraction;
+  progress_.fraction = std::max(progress_.fraction, fraction);
   if (hooks_.progress(progress_)) return true;
   fail("interrupted", "interrupted; these are the results so far");
   return false;
 }
 
-void Runner::task_finished() {
+void Runner::measurement_finished() {
   if (--running_ == 0) pause_kernel();
 }
 

@@ -7,27 +7,12 @@
 #include <vector>
 
 #include "model/core/monitor.h"
-#include "sim/workload/channel.h"
+#include "sim/workload/measurement.h"
 #include "sim/workload/simulate.h"
 
 namespace pvrdma::sim {
 
-/// Traffic that runs from callbacks until its round is over.
-class Task {
- public:
-  virtual ~Task() = default;
-
-  /// It then calls Runner::task_finished() once.
-  virtual void begin(const Round& round) = 0;
-  /// What it waits for. Empty while only the passing of time holds it up.
-  virtual std::string waits_for() const = 0;
-  virtual double fraction_done() const = 0;
-};
-
-/// How much of a round is over, given what has been issued and when measuring began.
-double fraction_of(const Round& round, std::uint64_t issued, Time measuring_since);
-
-/// Runs the kernel until the tasks finish, fail, stall or are interrupted.
+/// Runs the kernel until the measurements finish, fail, stall or are interrupted.
 class Runner : private Observer {
  public:
   Runner(Monitor& monitor, const Hooks& hooks);
@@ -39,9 +24,9 @@ class Runner : private Observer {
   void watch_for_stalls(Time limit, std::function<std::string()> explain);
   void set_position(std::size_t result, std::size_t results);
 
-  /// The tasks must have begun. Returns false if the run has failed.
-  bool run(std::span<Task* const> tasks);
-  void task_finished();
+  /// The measurements must have begun. Returns false if the run has failed.
+  bool run(std::span<Measurement* const> measurements);
+  void measurement_finished();
   /// Between the steps of a set-up: calls the progress hook when due. False if it says to stop.
   bool report_setup();
   /// An error completion fails the run, but lets it go on to count the flushes and other flows.
@@ -55,7 +40,7 @@ class Runner : private Observer {
   void on_failure(const Failure& failure) override;
   void on_diagnostic(const Diagnostic& diagnostic) override;
   void halt();
-  void advance(std::span<Task* const> tasks);
+  void advance(std::span<Measurement* const> measurements);
   bool report_is_due() const;
   bool report(double fraction);
 

@@ -1,5 +1,7 @@
 #include "sim/workload/scenario_run.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
 #include <map>
@@ -7,7 +9,6 @@
 #include <utility>
 
 #include "model/core/input_error.h"
-#include "sim/measure/window.h"
 #include "sim/workload/stream.h"
 
 namespace pvrdma::sim {
@@ -20,20 +21,28 @@ Demand::Kind demand_kind(const FlowPlan& plan) {
 
 /// A flow has a core to itself at each end.
 struct RunningFlow {
-  RunningFlow(const FlowPlan& flow, Testbed& testbed)
+  RunningFlow(const FlowPlan& flow, Testbed& testbed, bool shares_nodes)
       : plan(flow),
         tally(flow.channel.name, testbed.runner().hooks().request),
-        requester(testbed.system().host(flow.channel.src).machine(), core_name(flow.channel.name)),
-        responder(testbed.system().host(flow.channel.dst).machine(), core_name(flow.channel.name)),
+        requester(testbed.system().host(flow.channel.src).machine()),
+        responder(testbed.system().host(flow.channel.dst).machine()),
         stream(testbed, flow.channel, {flow.channel, testbed.seed(), demand_kind(flow), flow.rate},
-               tally, requester, responder) {}
+               tally, requester, responder),
+        measurement(testbed.runner(), testbed.system().monitor(), tally,
+                    {.round = flow.round,
+                     .tasks = {&stream},
+                     .nodes = {flow.channel.src, flow.channel.dst},
+                     .cores = {&requester, &responder},
+                     .settling = testbed.settling(),
+                     .is_replay = flow.is_replayed,
+                     .shares_nodes = shares_nodes}) {}
 
   const FlowPlan& plan;
   Tally tally;
   Cpu requester;
   Cpu responder;
   Stream stream;
-  std::uint64_t issued_before_window = 0;
+  Measurement measurement;
 };
 
 /// Hands the arrivals of a trace to its flows, reading one ahead.
@@ -71,78 +80,61 @@ class Replay {
   Alarm alarm_{[this] { feed(); }};
 };
 
-class ScenarioRun {
- public:
-  ScenarioRun(std::span<const FlowPlan> plans, Testbed& testbed)
-      : testbed_(testbed), window_(testbed.system().monitor()) {
-    for (const FlowPlan& plan : plans) {
-      flows_.emplace_back(plan, testbed).stream.on_measuring([this] { open_window(); });
-      for (const std::uint32_t node : std::set{plan.channel.src, plan.channel.dst})
-        ++flows_at_[node];
-    }
+std::deque<RunningFlow> set_up_flows(std::span<const FlowPlan> plans, Testbed& testbed) {
+  std::map<std::uint32_t, std::size_t> flows_at;
+  for (const FlowPlan& plan : plans) {
+    for (const std::uint32_t node : std::set{plan.channel.src, plan.channel.dst}) ++flows_at[node];
   }
-
-  void run(const Scenario& scenario) {
-    testbed_.pause();
-    window_.open();
-    std::vector<Task*> tasks;
-    for (RunningFlow& flow : flows_) {
-      flow.stream.begin(flow.plan.round);
-      tasks.push_back(&flow.stream);
-    }
-    std::deque<Replay> replays;
-    std::size_t next = scenario.flows.size();
-    for (const Trace& trace : scenario.traces) {
-      std::vector<RunningFlow*> own(trace.flows.size());
-      for (RunningFlow*& flow : own) flow = &flows_[next++];
-      replays.emplace_back(trace, std::move(own), testbed_.runner());
-    }
-    if (testbed_.runner().run(tasks)) testbed_.pause();
-    window_.close();
+  std::deque<RunningFlow> flows;
+  for (const FlowPlan& plan : plans) {
+    flows.emplace_back(plan, testbed,
+                       flows_at[plan.channel.src] > 1 || flows_at[plan.channel.dst] > 1);
   }
+  return flows;
+}
 
-  void report(std::vector<Result>& results) const {
-    Time start = kNever;
-    Time end = 0;
-    for (const RunningFlow& flow : flows_) {
-      start = std::min(start, flow.tally.start);
-      end = std::max(end, flow.tally.end);
-    }
-    for (const RunningFlow& flow : flows_) {
-      const Channel& channel = flow.plan.channel;
-      Result& result = results.emplace_back(
-          channel.blank_result(verb_names()[static_cast<std::size_t>(channel.verb)]));
-      result.workload.emplace_back("warmup", flow.plan.round.warmup);
-      flow.tally.report(result, flow.plan.round.planned(), true);
-      window_.report(result, end > start ? end - start : 0);
-      if (flows_at_.at(channel.src) == 1 && flows_at_.at(channel.dst) == 1) {
-        window_.report_pcie(result, flow.stream.issued() - flow.issued_before_window);
-      }
-    }
+void run_flows(const Scenario& scenario, std::deque<RunningFlow>& flows, Testbed& testbed) {
+  testbed.settle();
+  std::vector<Measurement*> measurements;
+  for (RunningFlow& flow : flows) measurements.emplace_back(&flow.measurement)->begin();
+  std::deque<Replay> replays;
+  std::size_t next = scenario.flows.size();
+  for (const Trace& trace : scenario.traces) {
+    std::vector<RunningFlow*> own(trace.flows.size());
+    for (RunningFlow*& flow : own) flow = &flows[next++];
+    replays.emplace_back(trace, std::move(own), testbed.runner());
   }
+  if (testbed.runner().run(measurements)) testbed.settle();
+}
 
- private:
-  /// Counters run from the first measured request of any flow.
-  void open_window() {
-    if (std::exchange(measuring_, true)) return;
-    window_.open();
-    for (RunningFlow& flow : flows_) flow.issued_before_window = flow.stream.issued();
-  }
-
-  Testbed& testbed_;
-  std::deque<RunningFlow> flows_;
-  std::map<std::uint32_t, std::size_t> flows_at_;
-  Window window_;
-  bool measuring_ = false;
-};
+/// Names the flow that is worst hit, if a trace's warm-up is over 1% of its window.
+void warn_of_overlap(const std::deque<RunningFlow>& flows, std::vector<std::string>& warnings) {
+  const auto share = [](const RunningFlow& flow) {
+    return static_cast<double>(flow.tally.carried) /
+           static_cast<double>(std::max<std::uint64_t>(1, flow.tally.issued));
+  };
+  const RunningFlow& worst = *std::ranges::max_element(flows, {}, share);
+  if (share(worst) <= 0.01) return;
+  warnings.push_back(fmt::format(
+      "flow '{}': {} requests of the warm-up were still under way when the first of its {} "
+      "measured ones was posted; its throughput, counters and PCIe traffic include them",
+      worst.plan.channel.name, worst.tally.carried, worst.tally.issued));
+}
 
 }  // namespace
 
 void run_scenario(const Scenario& scenario, std::span<const FlowPlan> plans, Testbed& testbed,
-                  std::vector<Result>& results, const std::function<void()>& at_end) {
-  ScenarioRun run(plans, testbed);
-  run.run(scenario);
-  run.report(results);
+                  Outcome& outcome, const std::function<void()>& at_end) {
+  std::deque<RunningFlow> flows = set_up_flows(plans, testbed);
+  run_flows(scenario, flows, testbed);
+  for (RunningFlow& flow : flows) {
+    const Channel& channel = flow.plan.channel;
+    Result& result = outcome.results.emplace_back(
+        channel.blank_result(verb_names()[static_cast<std::size_t>(channel.verb)]));
+    result.workload.emplace_back("warmup", flow.plan.round.warmup);
+    flow.measurement.report(result, true);
+  }
+  warn_of_overlap(flows, outcome.warnings);
   at_end();
 }
 

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <span>
-#include <vector>
 
 #include "sim/workload/scenario_plan.h"
 #include "sim/workload/testbed.h"
@@ -11,6 +10,6 @@ namespace pvrdma::sim {
 
 /// Runs all flows side by side. `at_end` is called while their QPs still exist.
 void run_scenario(const Scenario& scenario, std::span<const FlowPlan> plans, Testbed& testbed,
-                  std::vector<Result>& results, const std::function<void()>& at_end);
+                  Outcome& outcome, const std::function<void()>& at_end);
 
 }  // namespace pvrdma::sim

@@ -95,8 +95,7 @@ class Simulation {
       if (plan_.test) {
         run_test(*plan_.test, testbed, outcome_.results, at_end);
       } else {
-        run_scenario(std::get<Scenario>(config_.workload), plan_.flows, testbed, outcome_.results,
-                     at_end);
+        run_scenario(std::get<Scenario>(config_.workload), plan_.flows, testbed, outcome_, at_end);
       }
     } catch (const std::runtime_error& error) {
       runner_.fail("setup", error.what());

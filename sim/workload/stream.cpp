@@ -1,6 +1,7 @@
 #include "sim/workload/stream.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace pvrdma::sim {
 namespace {
@@ -12,8 +13,7 @@ constexpr Time kLongestBurst = kMicrosecond;
 
 Stream::Stream(Testbed& testbed, const Channel& channel, Demand demand, Tally& tally,
                Cpu& requester, Cpu& responder)
-    : testbed_(testbed),
-      demand_(std::move(demand)),
+    : demand_(std::move(demand)),
       tally_(tally),
       requester_(testbed, channel, channel.src, requester, Endpoint::Role::requester),
       responder_(testbed, channel, channel.dst, responder, Endpoint::Role::responder) {
@@ -23,18 +23,19 @@ Stream::Stream(Testbed& testbed, const Channel& channel, Demand demand, Tally& t
                  channel.is_datagram() ? Branch::delivery : Branch::completion, listener);
 }
 
-void Stream::begin(const Round& round) {
+void Stream::begin(const Round& round, std::function<void()> finished) {
   round_ = round;
-  active_ = true;
-  issued_ = 0;
+  finished_ = std::move(finished);
+  issued_ = lists_left_ = 0;
   left_ = round.warmup + round.count;
-  measuring_since_ = ends_at_ = kNever;
+  ends_at_ = kNever;
   const std::uint64_t qps = route_->channel().qps;
   shares_.assign(qps, {});
   ready_.clear();
-  for (std::uint32_t qp = 0; qp < qps; ++qp) {
+  for (std::uint32_t turn = 0; turn < qps; ++turn) {
+    const auto qp = static_cast<std::uint32_t>((next_qp_ + turn) % qps);
     // An open loop takes whichever QP has room, so it has no fixed shares.
-    shares_[qp].left = demand_.is_open_loop() ? left_ : left_ / qps + (qp < left_ % qps ? 1 : 0);
+    shares_[qp].left = demand_.is_open_loop() ? left_ : left_ / qps + (turn < left_ % qps ? 1 : 0);
     list_if_ready(qp);
   }
   demand_.begin(now() + round.delay);
@@ -42,27 +43,32 @@ void Stream::begin(const Round& round) {
 }
 
 void Stream::offer(std::uint32_t size) {
-  if (!active_) return;
+  if (!finished_) return;
   demand_.add(now(), size);
   wake_.ring_by(now());
 }
 
+std::uint64_t Stream::room_for_lists(std::uint32_t qp) const {
+  const Channel& channel = route_->channel();
+  const std::uint64_t room = channel.depth - route_->in_flight(qp);
+  return channel.post_list == 1 ? room : room / channel.post_list;
+}
+
 void Stream::list_if_ready(std::uint32_t qp) {
   Share& share = shares_[qp];
-  const Channel& channel = route_->channel();
-  if (share.listed || share.left == 0 ||
-      route_->in_flight(qp) + channel.post_list > channel.depth) {
-    return;
-  }
+  if (share.listed || share.left == 0 || room_for_lists(qp) == 0) return;
   share.listed = true;
   ready_.push(qp);
 }
 
 void Stream::on_settled() {
-  if (!active_) return;
+  if (!finished_) return;
   if (route_->has_failed()) left_ = 0;
   post_what_is_due();
-  if (left_ == 0 && route_->in_flight() == 0) finish_if_done();
+  if (left_ != 0 || route_->in_flight() != 0) return;
+  if (route_->awaited() != 0 && !route_->has_failed()) return;
+  wake_.cancel();
+  std::exchange(finished_, {})();
 }
 
 void Stream::post_what_is_due() {
@@ -79,10 +85,13 @@ void Stream::post_what_is_due() {
     if (start > cpu.time() || cpu.time() > horizon)
       return wake_.ring_by(std::max(start, cpu.time()));
 
-    const std::uint32_t qp = ready_.pop();
+    const std::uint32_t qp = ready_.front();
+    if (lists_left_ == 0) lists_left_ = route_->channel().fills_qps ? room_for_lists(qp) : 1;
+    if (shares_[qp].left != 0) post_list(qp, start);
+    if (--lists_left_ != 0 && shares_[qp].left != 0) continue;
+    lists_left_ = 0;
+    ready_.drop_front();
     shares_[qp].listed = false;
-    if (shares_[qp].left == 0) continue;
-    post_list(qp, start);
     list_if_ready(qp);
   }
 }
@@ -91,16 +100,12 @@ void Stream::post_list(std::uint32_t qp, Time start) {
   const Channel& channel = route_->channel();
   Share& share = shares_[qp];
   for (std::uint64_t count = std::min(channel.post_list, share.left); count != 0; --count) {
-    if (issued_ == round_.warmup) {
-      measuring_since_ = start;
-      if (round_.duration != kNever) ends_at_ = start + round_.duration;
-      if (on_measuring_) on_measuring_();
-    }
+    if (issued_ == round_.warmup && round_.duration != kNever) ends_at_ = start + round_.duration;
     const bool measured = issued_++ >= round_.warmup;
     const std::uint32_t size = demand_.take();
     if (measured) {
       if (!share.first_measured) share.first_measured = route_->posted(qp);
-      tally_.issue(start, size);
+      tally_.issue(route_->cpu().time(), size);
       if (demand_.is_open_loop()) tally_.load.offer(start, size);
     }
     --left_;
@@ -109,6 +114,7 @@ void Stream::post_list(std::uint32_t qp, Time start) {
     route_->add(qp, size, start, signalled, measured);
   }
   route_->ring(qp);
+  next_qp_ = qp + 1;
 }
 
 /// Only a signalled request can tell that those before it are done, so some QPs need one more.
@@ -135,7 +141,6 @@ void Stream::record(const Path& path) {
 void Stream::on_completed(std::uint32_t qp, std::uint32_t first, std::uint32_t end,
                           const Path* path) {
   list_if_ready(qp);
-  last_event_ = now();
   const std::uint32_t measured = count_measured(qp, first, end);
   if (measured == 0) return;
   const Channel& channel = route_->channel();
@@ -153,22 +158,12 @@ void Stream::on_failed(std::uint32_t qp, std::uint32_t sequence) {
 }
 
 void Stream::on_delivered(const Message& message, const Path* path) {
-  last_event_ = now();
   if (message.measured) tally_.complete(1, message.size, responder_.cpu().time());
   if (path != nullptr) record(*path);
 }
 
-void Stream::on_lost(const Message& message) { tally_.lost += message.measured ? 1 : 0; }
-
-void Stream::finish_if_done() {
-  if (route_->awaited() != 0 && !route_->has_failed()) {
-    if (!route_->channel().is_datagram()) return;
-    if (const Time due = last_event_ + testbed_.patience(); due > now()) return wake_.ring_by(due);
-    route_->give_up();
-  }
-  active_ = false;
-  wake_.cancel();
-  testbed_.runner().task_finished();
+void Stream::on_lost(const Message& message) {
+  if (message.measured) tally_.lose(now());
 }
 
 }  // namespace pvrdma::sim

@@ -1,8 +1,8 @@
 #include "sim/workload/test_run.h"
 
+#include <array>
 #include <memory>
 
-#include "sim/measure/window.h"
 #include "sim/workload/ping_pong.h"
 #include "sim/workload/stream.h"
 
@@ -17,9 +17,10 @@ class Session {
         point_(point),
         testbed_(testbed),
         tally_(plan.name, testbed.runner().hooks().request),
-        client_(testbed.system().host(point.channel.src).machine(), core_name(plan.name)),
-        server_(testbed.system().host(point.channel.dst).machine(), core_name(plan.name)) {
-    const Channel& channel = point.channel;
+        client_(testbed.system().host(point.channel.src).machine()),
+        server_(testbed.system().host(point.channel.dst).machine()) {
+    Channel channel = point.channel;
+    channel.fills_qps = true;
     if (plan.is_ping_pong()) {
       add(std::make_unique<PingPong>(testbed, channel, tally_, client_, server_));
       return;
@@ -33,31 +34,27 @@ class Session {
   }
 
   Result measure() {
-    testbed_.pause();
-    Window window(testbed_.system().monitor());
-    if (point_.warmup == 0 || run({.warmup = point_.warmup, .count = 0})) {
-      window.open();
-      run(point_.round);
-    }
-    window.close();
+    Round round = point_.round;
+    round.warmup = point_.warmup;
+    Runner& runner = testbed_.runner();
+    Measurement measurement(runner, testbed_.system().monitor(), tally_,
+                            {.round = round,
+                             .tasks = tasks_,
+                             .nodes = {point_.channel.src, point_.channel.dst},
+                             .cores = {&client_, &server_},
+                             .settling = testbed_.settling()});
+    testbed_.settle();
+    measurement.begin();
+    if (runner.run(std::array{&measurement})) testbed_.settle();
 
     Result result = plan_.blank_result(point_);
-    tally_.report(result, point_.round.planned() * tasks_.size(), !plan_.is_latency);
-    window.report(result, tally_.duration());
-    window.report_pcie(result, tally_.issued * (plan_.is_ping_pong() ? 2 : 1));
+    measurement.report(result, !plan_.is_latency, plan_.is_ping_pong() ? 2 : 1);
     return result;
   }
 
  private:
   void add(std::unique_ptr<Task> task) {
     tasks_.push_back(owned_.emplace_back(std::move(task)).get());
-  }
-
-  bool run(const Round& round) {
-    for (Task* task : tasks_) task->begin(round);
-    if (!testbed_.runner().run(tasks_)) return false;
-    testbed_.pause();
-    return true;
   }
 
   const TestPlan& plan_;

@@ -50,12 +50,16 @@ Time time_to_give_up(const Channel& channel) {
 
 Testbed::Testbed(System& system, Runner& runner, std::uint64_t seed,
                  std::span<const Channel> channels)
-    : system_(system), runner_(runner), seed_(seed), tracker_(system.monitor()) {
+    : system_(system),
+      runner_(runner),
+      seed_(seed),
+      tracker_(system.monitor()),
+      datagrams_(system.monitor()) {
   const SystemParams& params = system.params();
   for (std::uint32_t index = 0; index < system.nodes(); ++index) {
     const NodeParams& node = params.node(index);
     patience_ = std::max(patience_, patience_for(node, params, system.nodes()));
-    pause_ = std::max(pause_, 8 * local_round_trip(node));
+    settling_ = std::max(settling_, 8 * local_round_trip(node));
   }
   Time stall_limit = 2 * patience_;
   for (const Channel& channel : channels) {
@@ -69,7 +73,7 @@ ProtectionDomain& Testbed::domain(std::uint32_t node) {
   return processes_.try_emplace(node, system_.host(node).driver()).first->second.domain;
 }
 
-void Testbed::pause() const { run_for(pause_ + kMicrosecond - (now() + pause_) % kMicrosecond); }
+void Testbed::settle() const { run_for(settled_after(now(), settling_) - now()); }
 
 void Testbed::continue_setup() const {
   if (runner_.report_setup()) return;

@@ -8,6 +8,7 @@
 #include "sim/measure/path_tracker.h"
 #include "sim/system/system.h"
 #include "sim/workload/channel.h"
+#include "sim/workload/datagram_tracker.h"
 #include "sim/workload/runner.h"
 
 namespace pvrdma::sim {
@@ -20,15 +21,16 @@ class Testbed {
   System& system() const { return system_; }
   Runner& runner() const { return runner_; }
   PathTracker& tracker() { return tracker_; }
+  DatagramTracker& datagrams() { return datagrams_; }
   std::uint64_t seed() const { return seed_; }
   /// That of the one process on a node, opened on first use.
   ProtectionDomain& domain(std::uint32_t node);
 
-  /// Far longer than a wake-up can be on its way, or than the gap between two datagrams that
-  /// arrive.
+  /// Far longer than a wake-up can be on its way.
   Time patience() const { return patience_; }
-  /// Lets the last writes and doorbells land, and moves on to a round microsecond.
-  void pause() const;
+  /// Long enough for the last writes and doorbells of a round to land.
+  Time settling() const { return settling_; }
+  void settle() const;
   /// Between the steps of a long set-up. Throws std::runtime_error if the run is interrupted.
   void continue_setup() const;
 
@@ -45,9 +47,10 @@ class Testbed {
   Runner& runner_;
   std::uint64_t seed_;
   PathTracker tracker_;
+  DatagramTracker datagrams_;
   std::map<std::uint32_t, Process> processes_;
   Time patience_ = 0;
-  Time pause_ = 0;
+  Time settling_ = 0;
 };
 
 }  // namespace pvrdma::sim

@@ -69,7 +69,7 @@ TEST(Cable, SlowReceiverPausesTheSenderAndLosesNothing) {
   EXPECT_EQ(numbers_from(net[1], 0), counting_to(200));
   EXPECT_GT(net.count("node.1", "link.pauses_sent"), 0U);
   EXPECT_EQ(net.count("node.0", "link.pauses_received"), net.count("node.1", "link.pauses_sent"));
-  EXPECT_EQ(net[1].received[1].wait, 900 * kNanosecond);
+  EXPECT_EQ(net[1].received[1].held, 900 * kNanosecond);
 }
 
 TEST(Cable, WithoutPfcASlowReceiverDropsWhatArrivesWhileItIsFull) {

@@ -23,6 +23,7 @@ class TestNode : public sc_core::sc_module {
   struct Received {
     Time at = 0;
     Time wait = 0;
+    Time held = 0;  ///< Until the node had room for it.
     std::vector<std::uint8_t> bytes;
     std::size_t sender() const { return bytes[11] - 1U; }
     unsigned number() const { return bytes[14] << 8 | bytes[15]; }
@@ -78,8 +79,10 @@ class TestNode : public sc_core::sc_module {
   tlm::tlm_sync_enum receive(tlm::tlm_generic_payload& payload, tlm::tlm_phase&,
                              sc_core::sc_time& delay) {
     const FrameRef frame = Frame::adopt(payload);
-    received.push_back(
-        {instant_of(delay), frame->tag().wait, {frame->bytes().begin(), frame->bytes().end()}});
+    received.push_back({instant_of(delay),
+                        frame->tag().wait,
+                        instant_of(delay) - frame->tag().arrived,
+                        {frame->bytes().begin(), frame->bytes().end()}});
     if (consume_time == 0) return tlm::TLM_COMPLETED;
     consuming_ = frame;
     consumer_.ring_by(instant_of(delay) + consume_time);

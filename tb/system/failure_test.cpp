@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/workload/reliable_payload.h"
+#include "sim/workload/payload.h"
 #include "tb/system/outcomes.h"
 
 namespace pvrdma::sim {
@@ -136,8 +136,9 @@ class PayloadCheck : public testing::Test {
  protected:
   PayloadCheck() {
     for (std::uint32_t sequence = 0; sequence < 2; ++sequence) {
-      payload_.prepare({.sequence = sequence, .size = 128, .measured = true},
-                       requests_.at(sequence));
+      const Message message{.sequence = sequence, .size = 128, .measured = true};
+      payload_.prepare(message, requests_.at(sequence));
+      payload_.expect(message);
     }
   }
 
@@ -159,7 +160,7 @@ class PayloadCheck : public testing::Test {
   Testbed testbed_{system_, runner_, 1, {}};
   Channel channel_{.name = "flow", .sizes = {{128, 128}}};
   Tally tally_{"flow", {}};
-  ReliablePayload payload_{testbed_, channel_, tally_, [](const Message& /*message*/) {}};
+  Payload payload_{testbed_, channel_, tally_, [](const Message& /*message*/) {}};
   std::array<SendRequest, 2> requests_;
 };
 

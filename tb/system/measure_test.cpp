@@ -38,8 +38,12 @@ TEST(Histogram, QuantilesAreWithinATenthOfAPercentOfTheSortedValues) {
   EXPECT_NEAR(histogram.mean(), sum / 20000, sum * 1e-16);
 }
 
-Time spent_in(const Path& path, Stage stage) {
-  return path.stages()[static_cast<std::size_t>(stage)].time;
+Path::Spent spent_in(const Path& path, Stage wanted, std::uint32_t at = 0) {
+  Path::Spent found;
+  path.for_each([&](Stage stage, std::uint32_t node, const Path::Spent& spent) {
+    if (stage == wanted && node == at) found = spent;
+  });
+  return found;
 }
 
 TEST(PathTracker, FollowsTheTrunkAndOneBranchAndIgnoresThePast) {
@@ -52,13 +56,13 @@ TEST(PathTracker, FollowsTheTrunkAndOneBranchAndIgnoresThePast) {
   monitor.report(Milestone{trunk, Stage::wire, 150});
   monitor.report(Milestone{trunk, Stage::transmit, 140});
   monitor.report(Milestone{trunk.on(Branch::completion), Stage::ack, 900});
-  monitor.report(Milestone{trunk.on(Branch::delivery), Stage::payload_write, 170, kNever});
+  monitor.report(Milestone{trunk.on(Branch::delivery), Stage::payload_write, 170, kNever, 7});
   monitor.report(Milestone{{1, 5, 0, Branch::trunk}, Stage::wire, 999});
 
   const Path& path = *tracker.find(trunk);
   EXPECT_EQ(path.latency(), 70);
-  EXPECT_EQ(spent_in(path, Stage::wire), 50);
-  EXPECT_EQ(path.stages()[static_cast<std::size_t>(Stage::payload_write)].wait, 20);
+  EXPECT_EQ(spent_in(path, Stage::wire).time, 50);
+  EXPECT_EQ(spent_in(path, Stage::payload_write, 7).wait, 20);
   tracker.close(trunk);
   EXPECT_EQ(tracker.find(trunk), nullptr);
   EXPECT_EQ(tracker.find(after_wrap)->latency(), 0);
@@ -67,13 +71,13 @@ TEST(PathTracker, FollowsTheTrunkAndOneBranchAndIgnoresThePast) {
 TEST(Path, ChargesAFailedAttemptToRetry) {
   Path path;
   path.begin({});
-  path.reach(Stage::post, 10);
-  path.reach(Stage::wire, 30);
-  path.reach(Stage::retry, 1000);
-  path.reach(Stage::wire, 1020);
-  EXPECT_EQ(spent_in(path, Stage::post), 10);
-  EXPECT_EQ(spent_in(path, Stage::retry), 990);
-  EXPECT_EQ(spent_in(path, Stage::wire), 20);
+  path.reach({{}, Stage::post, 10});
+  path.reach({{}, Stage::wire, 30});
+  path.reach({{}, Stage::retry, 1000});
+  path.reach({{}, Stage::wire, 1020});
+  EXPECT_EQ(spent_in(path, Stage::post).time, 10);
+  EXPECT_EQ(spent_in(path, Stage::retry).time, 990);
+  EXPECT_EQ(spent_in(path, Stage::wire).time, 20);
 }
 
 TEST(LatencyRecord, BreaksDownTheSlowestPercentApartFromTheMean) {
@@ -81,8 +85,8 @@ TEST(LatencyRecord, BreaksDownTheSlowestPercentApartFromTheMean) {
   Path path;
   for (int i = 0; i < 1000; ++i) {
     path.begin({});
-    path.reach(Stage::wire, 100 * kNanosecond);
-    if (i % 200 == 0) path.reach(Stage::interrupt, 1100 * kNanosecond);
+    path.reach({{}, Stage::wire, 100 * kNanosecond});
+    if (i % 200 == 0) path.reach({{}, Stage::interrupt, 1100 * kNanosecond});
     record.add(path);
   }
   Result result;

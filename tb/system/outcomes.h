@@ -48,6 +48,14 @@ inline double stage_ns(const std::vector<StageTime>& stages, const std::string& 
   return stage == stages.end() ? 0 : stage->mean_ns;
 }
 
+inline double stage_ns(const std::vector<StageTime>& stages, const std::string& name,
+                       std::uint32_t node) {
+  const auto stage = std::ranges::find(stages, name, &StageTime::name);
+  if (stage == stages.end()) return 0;
+  const auto part = std::ranges::find(stage->by_node, node, &NodeTime::node);
+  return part == stage->by_node.end() ? 0 : part->mean_ns;
+}
+
 inline double per_operation(const Result& result, const std::string& kind) {
   const auto use = std::ranges::find(result.pcie, kind, &PcieUse::name);
   return use == result.pcie.end() ? 0 : use->transactions;

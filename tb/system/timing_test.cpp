@@ -116,7 +116,8 @@ TEST(Timing, TheWaterfallIsUnbrokenAndCoversBothLegs) {
   }
   EXPECT_NEAR(at - result.start_ns, 2 * mean_ns(result), 1e-6);
   EXPECT_EQ(result.waterfall.front().node, 0);
-  EXPECT_EQ(result.waterfall.back().node, 1);
+  EXPECT_EQ(result.waterfall[result.waterfall.size() / 2].node, 1);
+  EXPECT_EQ(result.waterfall.back().node, 0);
 }
 
 TEST(Timing, WaitArmPollTakesOneInterruptForEachCompletion) {

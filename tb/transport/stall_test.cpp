@@ -8,9 +8,9 @@ namespace pvrdma::test {
 namespace {
 
 struct UnendingTask : sim::Task {
-  void begin(const sim::Round& /*round*/) override {}
+  void begin(const sim::Round& /*round*/, std::function<void()> /*finished*/) override {}
   std::string waits_for() const override { return "a completion"; }
-  double fraction_done() const override { return 0; }
+  Headway headway() const override { return {}; }
 };
 
 void expect_stall(const std::function<void(sim::System&)>& prepare, const std::string& cause) {
@@ -26,8 +26,11 @@ void expect_stall(const std::function<void(sim::System&)>& prepare, const std::s
   sim::Runner runner(system.monitor(), hooks);
   runner.watch_for_stalls(kLimit, [&system] { return system.adapter(0).dump_waiting(); });
   UnendingTask task;
+  sim::Tally tally("unending", {});
+  sim::Measurement measurement(runner, system.monitor(), tally, {.tasks = {&task}});
+  measurement.begin();
   const Time start = now();
-  EXPECT_FALSE(runner.run(std::array<sim::Task*, 1>{&task}));
+  EXPECT_FALSE(runner.run(std::array{&measurement}));
   const Failure failure = system.monitor().failure().value_or(Failure{});
   EXPECT_EQ(failure.kind, "stall");
   EXPECT_EQ(failure.at - start, kLimit);
