@@ -25,7 +25,7 @@ struct Adapter::Parts {
   Parts(Adapter& adapter, const AdapterParams& params, const Scope& scope,
         const abi::Mac& paired_mac, const SliceFactory& make_slice)
       : mac(paired_mac),
-        config(params.device.max_uar * abi::kPageSize),
+        config(params.device.max_uar * abi::kPageSize, params.pcie_link),
         dma("dma_engine", params.dma, scope),
         directories(dma, scope),
         msix("msix", scope, config, dma),
@@ -35,7 +35,8 @@ struct Adapter::Parts {
         engine("qp_engine",
                {params.qp, params.options, scope, mac, objects, dma, directories, interrupts},
                make_slice, params.slice, params.slice_limits()),
-        commands("command_processor", {params.device, params.options, scope, mac, objects, engine},
+        commands("command_processor",
+                 {params.device, params.options, params.port_rate, scope, mac, objects, engine},
                  dma, directories, interrupts),
         registers(scope, static_cast<std::uint32_t>(params.device.version), mac, interrupts,
                   commands),

@@ -24,6 +24,7 @@ namespace pvrdma {
 struct Device {
   DeviceParams params;
   DesignOptions options;
+  std::uint64_t port_rate;  ///< In bit/s.
   Scope scope;
   const abi::Mac& mac;
   ObjectTables& objects;
@@ -61,13 +62,19 @@ class Command {
       fail(DeviceError::invalid, fmt::format(format, std::forward<Values>(values)...));
     return ok();
   }
-  bool in_range(std::string_view field, std::uint64_t value, std::uint64_t min, std::uint64_t max) {
-    return require(value >= min && value <= max, "{} is {}; it must be {} to {}", field, value, min,
-                   max);
+  /// `parameter` is the one that sets `max`, if any does.
+  bool in_range(std::string_view field, std::uint64_t value, std::uint64_t min, std::uint64_t max,
+                std::string_view parameter = {}) {
+    const bool within = value >= min && value <= max;
+    if (parameter.empty())
+      return require(within, "{} is {}; it must be {} to {}", field, value, min, max);
+    return require(within, "{} is {}; it must be {} to {} ({})", field, value, min, max, parameter);
   }
-  bool ring_size(std::string_view field, std::uint64_t value, std::uint64_t max) {
+  bool ring_size(std::string_view field, std::uint64_t value, std::uint64_t max,
+                 std::string_view parameter) {
     return require(std::has_single_bit(value) && value <= max,
-                   "{} is {}; it must be a power of two up to {}", field, value, max);
+                   "{} is {}; it must be a power of two up to {} ({})", field, value, max,
+                   parameter);
   }
   bool page_address(std::string_view field, std::uint64_t address) {
     return require(is_page_address(address), "{} is {:#x}; it must be a nonzero multiple of 4096",

@@ -31,14 +31,14 @@ void create_uc(Device& device, Command& command) {
   std::uint64_t frame = command.request<abi::CmdCreateUc>().pfn64;
   if (device.objects.version() < abi::kPpn64Version) frame = static_cast<std::uint32_t>(frame);
   if (!command.in_range("pfn", frame, device.first_uar_frame + 1,
-                        device.first_uar_frame + device.params.max_uar - 1))
+                        device.first_uar_frame + device.params.max_uar - 1, "device.max_uar"))
     return;
   const auto page = static_cast<std::uint32_t>(frame - device.first_uar_frame);
   HandleTable<UserContext>& contexts = device.objects.contexts;
   command.require(
       contexts.select([page](const UserContext& other) { return other.uar_page == page; }).empty(),
       "pfn {} is another context's; a page has at most 1", frame);
-  if (!command.has_room(contexts, "max_uar", device.params.max_uar)) return;
+  if (!command.has_room(contexts, "device.max_uar", device.params.max_uar)) return;
   UserContext& context = contexts.add();
   context.uar_page = page;
   command.respond(abi::RespHandle{.handle = context.handle});
@@ -47,7 +47,7 @@ void create_uc(Device& device, Command& command) {
 void create_pd(Device& device, Command& command) {
   const std::uint32_t context = command.request<abi::CmdHandle>().handle;
   find_context(device, command, context);
-  if (!command.has_room(device.objects.pds, "max_pd", device.params.max_pd)) return;
+  if (!command.has_room(device.objects.pds, "device.max_pd", device.params.max_pd)) return;
   ProtectionDomain& pd = device.objects.pds.add();
   pd.context = context;
   command.respond(abi::RespHandle{.handle = pd.handle});
@@ -71,7 +71,7 @@ void create_mr(Device& device, Command& command) {
   }
   if (kind == MemoryRegion::Kind::fast)
     command.in_range("nchunks", request.nchunks, 1, abi::kMaxFastRegPages);
-  if (!command.has_room(device.objects.mrs, "max_mr", device.params.max_mr)) return;
+  if (!command.has_room(device.objects.mrs, "device.max_mr", device.params.max_mr)) return;
 
   MemoryRegion& region = device.objects.mrs.add();
   const std::uint64_t serial = ++device.regions_created;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <string_view>
 
 #include "model/cmd/handlers.h"
 
@@ -76,8 +77,9 @@ class AttrUpdate {
   }
   template <typename Field>
   void copy(std::uint32_t bit, Field abi::QpAttr::* field, const char* name, std::uint64_t min,
-            std::uint64_t max) {
-    if ((request_.attr_mask & bit) != 0) command_.in_range(name, request_.attrs.*field, min, max);
+            std::uint64_t max, std::string_view parameter = {}) {
+    if ((request_.attr_mask & bit) != 0)
+      command_.in_range(name, request_.attrs.*field, min, max, parameter);
     copy(bit, field);
   }
   const abi::QpAttr& result() const { return result_; }
@@ -100,13 +102,14 @@ abi::QpAttr updated_attr(const DeviceParams& limits, Command& command,
   update.copy(abi::kQpQkey, &QpAttr::qkey);
   update.copy(abi::kQpAv, &QpAttr::ah_attr);
   update.copy(abi::kQpPathMtu, &QpAttr::path_mtu, "path_mtu", 1,
-              abi::mtu_code(static_cast<std::uint32_t>(limits.mtu)));
+              abi::mtu_code(static_cast<std::uint32_t>(limits.mtu)),
+              fmt::format("device.mtu is {} bytes", limits.mtu));
   update.copy(abi::kQpTimeout, &QpAttr::timeout, "timeout", 0, 31);
   update.copy(abi::kQpRetryCnt, &QpAttr::retry_cnt, "retry_cnt", 0, 7);
   update.copy(abi::kQpRnrRetry, &QpAttr::rnr_retry, "rnr_retry", 0, 7);
   update.copy(abi::kQpRqPsn, &QpAttr::rq_psn);
   update.copy(abi::kQpMaxQpRdAtomic, &QpAttr::max_rd_atomic, "max_rd_atomic", 0,
-              limits.max_rd_atomic);
+              limits.max_rd_atomic, "device.max_rd_atomic");
   update.copy(abi::kQpAltPath, &QpAttr::alt_ah_attr);
   update.copy(abi::kQpAltPath, &QpAttr::alt_pkey_index);
   update.copy(abi::kQpAltPath, &QpAttr::alt_port_num);
@@ -114,7 +117,7 @@ abi::QpAttr updated_attr(const DeviceParams& limits, Command& command,
   update.copy(abi::kQpMinRnrTimer, &QpAttr::min_rnr_timer, "min_rnr_timer", 0, 31);
   update.copy(abi::kQpSqPsn, &QpAttr::sq_psn);
   update.copy(abi::kQpMaxDestRdAtomic, &QpAttr::max_dest_rd_atomic, "max_dest_rd_atomic", 0,
-              limits.max_rd_atomic);
+              limits.max_rd_atomic, "device.max_rd_atomic");
   update.copy(abi::kQpPathMigState, &QpAttr::path_mig_state);
   update.copy(abi::kQpDestQpn, &QpAttr::dest_qp_num);
 
@@ -144,9 +147,10 @@ void modify_qp(Device& device, Command& command) {
   std::optional<roce::Route> route;
   if ((mask & abi::kQpAv) != 0 && qp->reliable()) {
     route = device.objects.gids.route(attr.ah_attr.grh, device.mac, attr.ah_attr.dmac, qp->qpn);
-    command.require(route.has_value(),
-                    "sgid_index is {}; it must be a bound entry below {}, of dgid's IP version",
-                    attr.ah_attr.grh.sgid_index, device.params.gids);
+    command.require(
+        route.has_value(),
+        "sgid_index is {}; it must be a bound entry below {} (device.gids), of dgid's IP version",
+        attr.ah_attr.grh.sgid_index, device.params.gids);
   }
   if (!command.ok()) return;
   qp->attr = attr;

@@ -18,8 +18,8 @@ void check_qp_type(const Device& device, Command& command, abi::QpType type,
                    std::uint32_t context) {
   if (type != abi::QpType::gsi) {
     command.require(type == abi::QpType::rc || type == abi::QpType::ud,
-                    "qp_type is {}; it must be 1, 2 or 4", static_cast<int>(type));
-    command.has_room(device.objects.qps(), "max_qp", device.params.max_qp);
+                    "qp_type is {}; it must be 1, 2 or 4 (GSI, RC or UD)", static_cast<int>(type));
+    command.has_room(device.objects.qps(), "device.max_qp", device.params.max_qp);
     return;
   }
   command.require(context == kKernelContext && device.objects.qp_by_number(kGsiQpn) == nullptr,
@@ -28,17 +28,18 @@ void check_qp_type(const Device& device, Command& command, abi::QpType type,
 
 void check_qp_rings(const Device& device, Command& command, const abi::CmdCreateQp& request) {
   const DeviceParams& limits = device.params;
-  command.ring_size("max_send_wr", request.max_send_wr, limits.max_qp_wr);
-  command.in_range("max_send_sge", request.max_send_sge, 0, limits.max_sge);
+  command.ring_size("max_send_wr", request.max_send_wr, limits.max_qp_wr, "device.max_qp_wr");
+  command.in_range("max_send_sge", request.max_send_sge, 0, limits.max_sge, "device.max_sge");
   command.in_range("max_inline_data", request.max_inline_data, 0,
-                   device.options.inline_data ? abi::kMaxInlineData : 0);
+                   device.options.inline_data ? abi::kMaxInlineData : 0, "option.inline");
   command.in_range("total_chunks", request.total_chunks, 2, 0xFFFF);
   if (!command.in_range("send_chunks", request.send_chunks, 1, request.total_chunks - 1U)) return;
   command.fits("send_chunks", request.send_chunks, request.max_send_wr,
                abi::send_wqe_stride(request.max_send_sge, request.max_inline_data));
   if (request.is_srq != 0) return;
-  command.ring_size("max_recv_wr", request.max_recv_wr, limits.max_qp_wr);
-  if (!command.in_range("max_recv_sge", request.max_recv_sge, 0, limits.max_sge)) return;
+  command.ring_size("max_recv_wr", request.max_recv_wr, limits.max_qp_wr, "device.max_qp_wr");
+  if (!command.in_range("max_recv_sge", request.max_recv_sge, 0, limits.max_sge, "device.max_sge"))
+    return;
   command.fits("total_chunks", request.total_chunks - request.send_chunks - 1U, request.max_recv_wr,
                abi::recv_wqe_stride(request.max_recv_sge));
 }
@@ -100,10 +101,10 @@ void create_cq(Device& device, Command& command) {
       device.options.recv_in_cqe && (request.options & abi::kOptionRecvInCqe) != 0;
   const std::uint32_t stride = sizeof(abi::Cqe) + (carries_payload ? abi::kMaxRecvInCqe : 0);
   find_context(device, command, request.ctx_handle);
-  command.ring_size("cqe", request.cqe, device.params.max_cqe);
+  command.ring_size("cqe", request.cqe, device.params.max_cqe, "device.max_cqe");
   command.in_range("nchunks", request.nchunks, 2, abi::kMaxDirectoryPages);
   command.fits("nchunks", request.nchunks - 1, request.cqe, stride);
-  command.has_room(device.objects.cqs, "max_cq", device.params.max_cq);
+  command.has_room(device.objects.cqs, "device.max_cq", device.params.max_cq);
   command.with_pages(
       request.pdir_dma, request.nchunks,
       [=, &device, &command](const std::vector<std::uint64_t>& pages) {
@@ -163,12 +164,13 @@ void create_srq(Device& device, Command& command) {
   const abi::SrqAttr& attr = request.attrs;
   command.find(device.objects.pds, "pd_handle", request.pd_handle);
   command.in_range("srq_type", request.srq_type, 0, 0);
-  command.ring_size("max_wr", attr.max_wr, device.params.max_qp_wr);
+  command.ring_size("max_wr", attr.max_wr, device.params.max_qp_wr, "device.max_qp_wr");
   command.in_range("nchunks", request.nchunks, 2, abi::kMaxDirectoryPages);
-  if (!command.in_range("max_sge", attr.max_sge, 0, device.params.max_sge)) return;
+  if (!command.in_range("max_sge", attr.max_sge, 0, device.params.max_sge, "device.max_sge"))
+    return;
   const std::uint32_t stride = abi::recv_wqe_stride(attr.max_sge);
   command.fits("nchunks", request.nchunks - 1, attr.max_wr, stride);
-  command.has_room(device.objects.srqs, "max_srq", device.params.max_srq);
+  command.has_room(device.objects.srqs, "device.max_srq", device.params.max_srq);
   command.with_pages(
       request.pdir_dma, request.nchunks,
       [request, stride, &device, &command](const std::vector<std::uint64_t>& pages) {

@@ -28,10 +28,15 @@ constexpr std::uint32_t kMsixEnable = 1U << 31;
 constexpr std::uint32_t kExpressCapability = 0x50;
 constexpr std::uint32_t kDeviceControl = kExpressCapability + 8;
 constexpr std::uint32_t kMrrsShift = 12;
+constexpr std::uint32_t kLinkCapabilities = kExpressCapability + 0x0C;
+constexpr std::uint32_t kLinkControlStatus = kExpressCapability + 0x10;
+constexpr std::uint32_t kLinkCapabilities2 = kExpressCapability + 0x2C;
+constexpr std::uint32_t kLinkControl2 = kExpressCapability + 0x30;
 
 }  // namespace
 
-ConfigSpace::ConfigSpace(std::uint64_t uar_bar_size) : uar_bar_size_(uar_bar_size) {
+ConfigSpace::ConfigSpace(std::uint64_t uar_bar_size, const PcieLink& link)
+    : uar_bar_size_(uar_bar_size), link_(link) {
   constexpr std::uint32_t kIdentity = std::uint32_t{abi::kDeviceId} << 16 | abi::kVendorId;
   constexpr std::uint32_t kInfinibandController = 0x020700;
   constexpr std::uint32_t kPinA = 1;
@@ -60,6 +65,13 @@ ConfigSpace::ConfigSpace(std::uint64_t uar_bar_size) : uar_bar_size_(uar_bar_siz
   define(kExpressCapability, kVersion2Endpoint << 16 | kExpressId, 0);
   define(kExpressCapability + 4, kPayloadsTo4096, 0);
   define(kDeviceControl, kMrrs512 << kMrrsShift, 0x7FFF);
+
+  const std::uint32_t width_and_speed = link.lanes << 4 | link.generation;
+  const std::uint32_t supported_speeds = (1U << link.generation) - 1;
+  define(kLinkCapabilities, width_and_speed, 0);
+  define(kLinkControlStatus, width_and_speed << 16, 0);
+  define(kLinkCapabilities2, supported_speeds << 1, 0);
+  define(kLinkControl2, link.generation, 0);
 }
 
 void ConfigSpace::define(std::uint32_t offset, std::uint32_t value, std::uint32_t writable) {

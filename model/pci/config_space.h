@@ -5,6 +5,7 @@
 #include <span>
 
 #include "model/dma/dma_engine.h"
+#include "model/pci/pcie_link.h"
 
 namespace pvrdma {
 
@@ -17,12 +18,12 @@ class ConfigSpace {
  public:
   static constexpr std::uint32_t kSize = 4096;
 
-  explicit ConfigSpace(std::uint64_t uar_bar_size);
+  ConfigSpace(std::uint64_t uar_bar_size, const PcieLink& link);
 
   /// The access must lie inside kSize.
   void read(std::uint32_t offset, std::span<std::uint8_t> bytes) const;
   void write(std::uint32_t offset, std::span<const std::uint8_t> bytes);
-  void reset() { *this = ConfigSpace(uar_bar_size_); }
+  void reset() { *this = ConfigSpace(uar_bar_size_, link_); }
 
   /// The BARs are empty while memory decoding is off.
   BusSettings bus_settings() const;
@@ -38,6 +39,7 @@ class ConfigSpace {
   void define(std::uint32_t offset, std::uint32_t value, std::uint32_t writable);
 
   std::uint64_t uar_bar_size_;
+  PcieLink link_;
   std::array<std::uint8_t, kImplemented> values_{};
   std::array<std::uint8_t, kImplemented> writable_{};
 };

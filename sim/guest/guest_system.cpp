@@ -40,8 +40,9 @@ GuestSystem::GuestSystem(ModelSockets sockets, const SystemParams& params,
     const Scope scope(monitor, fmt::format("node.{}", i), i);
     const auto name = [i](const char* part) { return fmt::format("{}_{}", part, i); };
     if (node.sockets.device) {
-      node.adapter = std::make_unique<Adapter>(name("adapter").c_str(), params.node(i).adapter,
-                                               scope, Fabric::mac_of(i), make_slice);
+      node.adapter =
+          std::make_unique<Adapter>(name("adapter").c_str(), params.node(i).installed_adapter(),
+                                    scope, Fabric::mac_of(i), make_slice);
       node.bridge = std::make_unique<HostBridge>(name("bridge").c_str(), *node.adapter);
     }
     node.port = std::make_unique<SharedPort>(

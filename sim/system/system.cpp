@@ -8,7 +8,7 @@ struct System::Node {
   Node(const NodeParams& params, const Scope& scope, const SliceFactory& make_slice)
       : host(fmt::format("host{}", scope.node()).c_str(), params.host, scope,
              Fabric::mac_of(scope.node())),
-        adapter(fmt::format("adapter{}", scope.node()).c_str(), params.adapter, scope,
+        adapter(fmt::format("adapter{}", scope.node()).c_str(), params.installed_adapter(), scope,
                 Fabric::mac_of(scope.node()), make_slice),
         reset(fmt::format("reset{}", scope.node()).c_str()) {
     Machine& machine = host.machine();

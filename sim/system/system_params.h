@@ -26,6 +26,14 @@ struct NodeParams {
     adapter.declare(table);
     link.declare(table);
   }
+  /// `adapter`, told of the slot and the cable that it is plugged into.
+  AdapterParams installed_adapter() const {
+    AdapterParams installed = adapter;
+    installed.pcie_link = {static_cast<std::uint32_t>(host.pcie.gen),
+                           static_cast<std::uint32_t>(host.pcie.lanes)};
+    installed.port_rate = link.rate;
+    return installed;
+  }
 };
 
 /// Every parameter of a simulation.
