@@ -15,6 +15,12 @@ namespace {
 /// In place of the QP handle of an entry that was purged.
 constexpr std::uint64_t kPurged = ~std::uint64_t{0};
 
+std::uint32_t cq_entries_for(const Driver& driver, std::uint32_t entries) {
+  driver.check_limit(abi::Command::create_cq, "cqe", entries, driver.caps().max_cqe,
+                     "device.max_cqe");
+  return std::bit_ceil(entries);
+}
+
 }  // namespace
 
 CompletionQueue::CompletionQueue(Context& context, std::uint32_t entries, Cpu* cpu)
@@ -23,7 +29,7 @@ CompletionQueue::CompletionQueue(Context& context, std::uint32_t entries, Cpu* c
       valid_bit_(context.driver().offers(abi::kOptionCqeValidBit)),
       stride_(sizeof(abi::Cqe) +
               (context.driver().offers(abi::kOptionRecvInCqe) ? abi::kMaxRecvInCqe : 0)),
-      geometry_{std::bit_ceil(entries)},
+      geometry_{cq_entries_for(context.driver(), entries)},
       ring_(context.driver().machine().memory,
             abi::kPageSize + std::uint64_t{geometry_.entries} * stride_),
       directory_(context.driver().machine().memory, ring_),

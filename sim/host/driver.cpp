@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <stdexcept>
 
 #include "sim/host/stepping.h"
 
@@ -15,6 +16,26 @@ constexpr Time kCommandTimeout = 10 * kSecond;
 void require_of_device(bool holds, const char* what) {
   if (!holds) throw DeviceError(fmt::format("probe: {}", what));
 }
+
+/// While it lives, it hears why one node's device refuses a command.
+class RefusalListener : private Observer {
+ public:
+  RefusalListener(const Scope& node, std::string& refusal) : node_(node), refusal_(refusal) {
+    node_.monitor().subscribe(*this, 0);
+  }
+  ~RefusalListener() override { node_.monitor().unsubscribe(*this); }
+  RefusalListener(const RefusalListener&) = delete;
+  RefusalListener& operator=(const RefusalListener&) = delete;
+
+ private:
+  void on_diagnostic(const Diagnostic& diagnostic) override {
+    if (diagnostic.component == node_.name() && diagnostic.name == "command_failed")
+      refusal_ = diagnostic.message;
+  }
+
+  const Scope& node_;
+  std::string& refusal_;
+};
 
 abi::Gid link_local_gid(const abi::Mac& mac) {
   const auto first = static_cast<std::uint8_t>(mac[0] ^ 2);
@@ -97,8 +118,12 @@ Driver::Reply Driver::raw_command(std::span<const std::uint8_t> request) {
   cpu_.settle();
   command_slot_.write(0, request);
   const std::uint64_t handled = interrupts_.handled(abi::Vector::response);
-  write(abi::Register::request, 0);
-  Reply reply{.err = read(abi::Register::err)};
+  Reply reply;
+  {
+    const RefusalListener listener(machine_.scope, reply.refusal);
+    write(abi::Register::request, 0);
+  }
+  reply.err = read(abi::Register::err);
   if (reply.err == 0 && abi::driver_waits_for(abi::load<abi::CmdHeader>(request).cmd) &&
       !await_response(handled)) {
     throw DeviceError("the response interrupt of a command never came");
@@ -117,16 +142,28 @@ bool Driver::await_response(std::uint64_t handled_before) {
   return read(abi::Register::icr) == 1;
 }
 
-void Driver::check(abi::Command code, const Reply& reply) {
+void Driver::check(abi::Command code, const Reply& reply) const {
   const auto number = static_cast<std::uint32_t>(code);
   const std::string_view name = abi::kCommandNames.at(number);
-  if (reply.err != 0) throw DeviceError(fmt::format("{} failed with ERR {}", name, reply.err));
+  if (reply.err != 0)
+    throw DeviceError(fmt::format("{}: {}", machine_.scope.name(), reply.refusal));
   if (!abi::driver_waits_for(code)) return;
   const auto header = abi::load<abi::RespHeader>(reply.response);
   if (header.ack != abi::kResponseBase + number || header.err != 0) {
     throw DeviceError(
         fmt::format("{} was answered with ack {:#x}, err {}", name, header.ack, header.err));
   }
+}
+
+void Driver::refuse(abi::Command code, std::string_view reason) const {
+  throw DeviceError(fmt::format("{}: {}: {}", machine_.scope.name(),
+                                abi::kCommandNames.at(static_cast<std::uint32_t>(code)), reason));
+}
+
+void Driver::check_limit(abi::Command code, std::string_view field, std::uint64_t value,
+                         std::uint64_t limit, std::string_view source) const {
+  if (value > limit)
+    refuse(code, fmt::format("{} is {}; it must be at most {} ({})", field, value, limit, source));
 }
 
 abi::PortAttr Driver::query_port() {
@@ -147,9 +184,20 @@ void Driver::unbind_gid(std::uint32_t index) {
   gids_[index] = {};
 }
 
+const abi::Gid& Driver::gid(std::uint32_t index) const {
+  if (index >= gids_.size()) {
+    throw std::out_of_range(
+        fmt::format("gid_index is {}; it must be below {} (device.gids)", index, gids_.size()));
+  }
+  return gids_[index];
+}
+
 std::uint32_t Driver::take_uar_page() {
   const auto page = std::find(uar_in_use_.begin(), uar_in_use_.end(), false);
-  if (page == uar_in_use_.end()) throw DeviceError("every doorbell page is in use");
+  if (page == uar_in_use_.end()) {
+    refuse(abi::Command::create_uc,
+           fmt::format("the limit device.max_uar of {} is reached", caps_.max_uar));
+  }
   *page = true;
   return static_cast<std::uint32_t>(page - uar_in_use_.begin());
 }

@@ -5,6 +5,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/abi/bytes.h"
@@ -37,6 +38,7 @@ class Driver {
   struct Reply {
     std::uint32_t err = 0;  ///< The ERR register; zero is success.
     std::array<std::uint8_t, abi::kResponseSlotSize> response{};
+    std::string refusal;  ///< The device's diagnostic, since ERR does not say which field was bad.
   };
 
   Driver(Machine& machine, const abi::Mac& mac);
@@ -65,6 +67,13 @@ class Driver {
     return abi::load<Response>(reply.response);
   }
 
+  /// Throws DeviceError, in the form of the device's own refusals.
+  [[noreturn]] void refuse(abi::Command code, std::string_view reason) const;
+  /// For a size that the caller asked for, before it is rounded up or memory is taken for it.
+  /// `source` names what sets the limit.
+  void check_limit(abi::Command code, std::string_view field, std::uint64_t value,
+                   std::uint64_t limit, std::string_view source) const;
+
   std::uint32_t read(abi::Register reg) { return machine_.port.read(address_of(reg)); }
   void write(abi::Register reg, std::uint32_t value) {
     machine_.port.write(address_of(reg), value);
@@ -75,7 +84,7 @@ class Driver {
   abi::PortAttr query_port();
   void bind_gid(std::uint32_t index, const abi::Gid& gid);
   void unbind_gid(std::uint32_t index);
-  const abi::Gid& gid(std::uint32_t index) const { return gids_.at(index); }
+  const abi::Gid& gid(std::uint32_t index) const;
   const abi::Mac& mac() const { return mac_; }
 
   std::uint32_t take_uar_page();
@@ -102,7 +111,7 @@ class Driver {
   std::uint64_t address_of(abi::Register reg) const {
     return pci_.bar(abi::kRegisterBar).base + static_cast<std::uint32_t>(reg);
   }
-  static void check(abi::Command code, const Reply& reply);
+  void check(abi::Command code, const Reply& reply) const;
   void share_region(std::uint32_t driver_version);
   void register_port();
   bool await_response(std::uint64_t handled_before);

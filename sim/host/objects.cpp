@@ -54,7 +54,7 @@ MemoryRegion::MemoryRegion(ProtectionDomain& pd, std::uint64_t address, std::uin
                            std::uint32_t access)
     : memory_(pd.driver().machine().memory),
       address_(address),
-      directory_(memory_, address, length),
+      directory_(memory_, address, checked_length(pd.driver(), address, length)),
       handle_(pd.driver(), abi::Command::destroy_mr) {
   create(pd, {.start = address,
               .length = length,
@@ -66,6 +66,13 @@ MemoryRegion::MemoryRegion(ProtectionDomain& pd, std::uint64_t address, std::uin
 MemoryRegion::MemoryRegion(ProtectionDomain& pd, const abi::CmdCreateMr& request)
     : memory_(pd.driver().machine().memory), handle_(pd.driver(), abi::Command::destroy_mr) {
   create(pd, request);
+}
+
+std::uint64_t MemoryRegion::checked_length(const Driver& driver, std::uint64_t address,
+                                           std::uint64_t length) {
+  driver.check_limit(abi::Command::create_mr, "length", length,
+                     driver.caps().max_mr_size - address % abi::kPageSize, "max_mr_size");
+  return length;
 }
 
 void MemoryRegion::create(ProtectionDomain& pd, abi::CmdCreateMr request) {

@@ -74,6 +74,9 @@ class MemoryRegion {
                std::uint32_t access = kAccessAll);
   MemoryRegion(ProtectionDomain& pd, const Buffer& buffer, std::uint32_t access = kAccessAll)
       : MemoryRegion(pd, buffer.address(), buffer.size(), access) {}
+  /// Returns `length`, or throws DeviceError if a region that starts at `address` cannot have it.
+  static std::uint64_t checked_length(const Driver& driver, std::uint64_t address,
+                                      std::uint64_t length);
   /// For the kernel: all of memory, by bus address.
   static MemoryRegion dma(ProtectionDomain& pd, std::uint32_t access = abi::kAccessLocalWrite) {
     return {pd, {.access_flags = access, .flags = abi::kMrFlagDma}};

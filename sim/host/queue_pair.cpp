@@ -1,5 +1,7 @@
 #include "sim/host/queue_pair.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <limits>
@@ -12,9 +14,36 @@ namespace {
 
 constexpr std::uint8_t kHopLimit = 64;
 
-WorkRing::Shape send_shape_for(const QpInit& init) {
+WorkRing::Shape send_shape_for(const Driver& driver, const QpInit& init) {
+  constexpr abi::Command kCreate = abi::Command::create_qp;
+  const abi::DeviceCaps& caps = driver.caps();
+  driver.check_limit(kCreate, "max_send_wr", init.send_depth, caps.max_qp_wr, "device.max_qp_wr");
+  driver.check_limit(kCreate, "max_send_sge", init.send_sges, caps.max_sge, "device.max_sge");
+  const bool inlines = driver.offers(abi::kOptionInline);
+  driver.check_limit(kCreate, "max_inline_data", init.max_inline, inlines ? abi::kMaxInlineData : 0,
+                     inlines ? "the room in a WQE" : "option.inline is off");
   const std::uint32_t sges = std::max(init.send_sges, 1U);
   return {std::bit_ceil(init.send_depth), sges, abi::send_wqe_stride(sges, init.max_inline)};
+}
+
+WorkRing::Shape recv_shape_for(const Driver& driver, const QpInit& init) {
+  constexpr abi::Command kCreate = abi::Command::create_qp;
+  const abi::DeviceCaps& caps = driver.caps();
+  driver.check_limit(kCreate, "max_recv_wr", init.recv_depth, caps.max_qp_wr, "device.max_qp_wr");
+  driver.check_limit(kCreate, "max_recv_sge", init.recv_sges, caps.max_sge, "device.max_sge");
+  return ReceiveQueue::shape_for(init.recv_depth, init.recv_sges);
+}
+
+/// The device is told only a code, which most sizes do not have.
+std::uint32_t path_mtu_code(const Driver& driver, std::uint32_t bytes) {
+  if (bytes == 0) return abi::mtu_code(driver.active_mtu());
+  if (!std::has_single_bit(bytes) || bytes < abi::mtu_bytes(1) || bytes > driver.active_mtu()) {
+    driver.refuse(
+        abi::Command::modify_qp,
+        fmt::format("path_mtu is {} bytes; it must be a power of two from {} to {} (device.mtu)",
+                    bytes, abi::mtu_bytes(1), driver.active_mtu()));
+  }
+  return abi::mtu_code(bytes);
 }
 
 }  // namespace
@@ -26,9 +55,8 @@ QueuePair::QueuePair(ProtectionDomain& pd, CompletionQueue& send_cq, CompletionQ
       recv_cq_(recv_cq),
       cpu_(cpu != nullptr ? *cpu : pd.driver().cpu()),
       type_(init.type),
-      send_shape_(send_shape_for(init)),
-      recv_shape_(srq != nullptr ? WorkRing::Shape{}
-                                 : ReceiveQueue::shape_for(init.recv_depth, init.recv_sges)),
+      send_shape_(send_shape_for(pd.driver(), init)),
+      recv_shape_(srq != nullptr ? WorkRing::Shape{} : recv_shape_for(pd.driver(), init)),
       ring_(pd.driver().machine().memory,
             (1 + send_shape_.pages() + recv_shape_.pages()) * abi::kPageSize),
       directory_(pd.driver().machine().memory, ring_),
@@ -55,12 +83,9 @@ QueuePair::QueuePair(ProtectionDomain& pd, CompletionQueue& send_cq, CompletionQ
 
 void QueuePair::create(const QpInit& init, const SharedReceiveQueue* srq) {
   Driver& driver = pd_.driver();
-  if (init.max_inline > (driver.offers(abi::kOptionInline) ? abi::kMaxInlineData : 0)) {
-    throw DeviceError("the device does not offer so much inline data");
-  }
-  if (directory_.pages() > std::numeric_limits<std::uint16_t>::max()) {
-    throw DeviceError("the rings of a QP cannot exceed 65535 pages");
-  }
+  driver.check_limit(abi::Command::create_qp, "total_chunks", directory_.pages(),
+                     std::numeric_limits<std::uint16_t>::max(),
+                     "pages for both rings; ask for less depth or fewer SGEs");
   const abi::CmdCreateQp request{.pdir_dma = directory_.bus_address(),
                                  .pd_handle = pd_.handle(),
                                  .send_cq_handle = send_cq_.handle(),
@@ -116,7 +141,7 @@ void QueuePair::connect(const QpAddress& peer, const Connection& connection) {
   const auto rd_atomic =
       connection.rd_atomic.value_or(static_cast<std::uint8_t>(driver.caps().max_qp_rd_atom));
   abi::QpAttr attrs{
-      .path_mtu = abi::mtu_code(connection.mtu != 0 ? connection.mtu : driver.active_mtu()),
+      .path_mtu = path_mtu_code(driver, type_ == abi::QpType::rc ? connection.mtu : 0),
       .qkey = type_ == abi::QpType::gsi ? abi::kGsiQkey : connection.qkey,
       .rq_psn = connection.recv_psn,
       .sq_psn = connection.send_psn,

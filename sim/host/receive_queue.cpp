@@ -1,5 +1,7 @@
 #include "sim/host/receive_queue.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <stdexcept>
@@ -7,6 +9,18 @@
 #include "model/abi/options.h"
 
 namespace pvrdma::sim {
+namespace {
+
+WorkRing::Shape srq_shape_for(const Driver& driver, std::uint32_t depth, std::uint32_t max_sge) {
+  const abi::DeviceCaps& caps = driver.caps();
+  driver.check_limit(abi::Command::create_srq, "max_wr", depth, caps.max_srq_wr,
+                     "device.max_qp_wr");
+  driver.check_limit(abi::Command::create_srq, "max_sge", max_sge, caps.max_srq_sge,
+                     "device.max_sge");
+  return ReceiveQueue::shape_for(depth, max_sge);
+}
+
+}  // namespace
 
 WorkRing::Shape ReceiveQueue::shape_for(std::uint32_t depth, std::uint32_t max_sge) {
   const std::uint32_t sges = std::max(max_sge, 1U);
@@ -22,7 +36,8 @@ void ReceiveQueue::attach(const Cpu::Doorbell& doorbell, bool remember) {
 bool ReceiveQueue::post(std::span<const ReceiveRequest> requests) {
   for (const ReceiveRequest& request : requests) {
     if (request.sges.view().size() > ring_.shape().max_sge) {
-      throw std::invalid_argument("a receive has more SGEs than its queue was created for");
+      throw std::invalid_argument(fmt::format("a receive has {} SGEs; its queue was created for {}",
+                                              request.sges.view().size(), ring_.shape().max_sge));
     }
   }
   if (!ring_.has_room(requests.size())) return false;
@@ -63,7 +78,7 @@ SharedReceiveQueue::SharedReceiveQueue(ProtectionDomain& pd, std::uint32_t depth
                                        std::uint32_t max_sge, Cpu* cpu)
     : driver_(pd.driver()),
       cpu_(cpu != nullptr ? *cpu : driver_.cpu()),
-      shape_(ReceiveQueue::shape_for(depth, max_sge)),
+      shape_(srq_shape_for(driver_, depth, max_sge)),
       ring_(driver_.machine().memory, (1 + shape_.pages()) * abi::kPageSize),
       directory_(driver_.machine().memory, ring_),
       queue_({driver_.machine().memory, shape_, ring_.address(abi::kRxProducerOffset),

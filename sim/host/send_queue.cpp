@@ -1,5 +1,7 @@
 #include "sim/host/send_queue.h"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <stdexcept>
 
@@ -40,13 +42,15 @@ SendQueue::SendQueue(const WorkRing& ring, Context& context, Cpu& cpu, std::uint
 void SendQueue::check(const SendRequest& request) const {
   const auto sges = request.sges.view();
   if (sges.size() > ring_.shape().max_sge) {
-    throw std::invalid_argument("a request has more SGEs than its QP was created for");
+    throw std::invalid_argument(fmt::format("a request has {} SGEs; its QP's send_sges is {}",
+                                            sges.size(), ring_.shape().max_sge));
   }
   if (!is_inline(request)) return;
   std::uint64_t length = 0;
   for (const abi::Sge& sge : sges) length += sge.length;
   if (length > max_inline_) {
-    throw std::invalid_argument("a request has more inline data than its QP was created for");
+    throw std::invalid_argument(fmt::format(
+        "a request has {} bytes inline; its QP's max_inline is {}", length, max_inline_));
   }
 }
 

@@ -36,7 +36,7 @@ void Process::compute(Time duration) { state_->cpu.spend(duration); }
 struct MemoryRegion::State {
   State(Process::State& process, std::uint64_t size, std::uint32_t access)
       : memory(process.host.machine().memory),
-        buffer(memory, size),
+        buffer(memory, sim::MemoryRegion::checked_length(process.host.driver(), 0, size)),
         region(process.pd, buffer, access) {}
 
   std::uint64_t address_of(std::uint64_t offset, std::size_t length) const {
