@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -73,6 +74,10 @@ class GuestCommand : public Command {
     const auto guests = static_cast<std::uint32_t>(options_.guests);
     params_ = SystemParams::from(request_.settings(guests), guests);
     if (guests > 2 && params_.switches.hops == 0) params_.switches.hops = 1;
+    // rdma_cm does not negotiate: a server must take the MTU of its client's interface.
+    for (std::uint32_t node = 0; node < guests; ++node) {
+      options_.path_mtu = std::min(options_.path_mtu, params_.node(node).adapter.device.mtu);
+    }
     wave_options_ = wave_flags_.options();
     if (pcap_path_ == "-" || (wave_options_ && wave_options_->path == "-")) {
       throw InputError("standard output is the guest's: give --pcap and --vcd a file");

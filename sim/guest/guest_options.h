@@ -15,6 +15,7 @@ struct GuestOptions {
 
   std::uint64_t guests = 1;
   std::set<std::uint64_t> soft_roce;  ///< The guests that have no adapter.
+  std::uint64_t path_mtu = 4096;      ///< What rdma_cm and Soft-RoCE are to use.
   std::vector<std::string> command;   ///< Empty for a shell.
   std::string qemu = "qemu-system-x86_64";
   std::filesystem::path cache;

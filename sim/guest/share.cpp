@@ -15,6 +15,13 @@ namespace {
 
 std::string address_of_guest(std::uint64_t guest) { return fmt::format("10.77.0.{}", guest + 1); }
 
+/// Linux takes the largest path MTU that fits into the interface's with RoCE's headers.
+std::uint64_t ethernet_mtu_for(std::uint64_t path_mtu) {
+  constexpr std::uint64_t kRoomForHeaders = 104;
+  // The usual 1500 gives 1024 too, and keeps IPv6, which needs 1280.
+  return path_mtu == 1024 ? 1500 : path_mtu + kRoomForHeaders;
+}
+
 void create_file(const std::filesystem::path& path, std::string_view text) {
   const std::string name = "'" + path.string() + "'";
   const Descriptor file(checked(creat(path.c_str(), 0644), "create " + name));
@@ -40,6 +47,7 @@ std::string settings_for(const GuestOptions& options, std::uint32_t guest) {
   set("export PVRDMA_DEVICE", options.soft_roce.contains(guest) ? "rxe0" : "vmw_pvrdma0");
   if (const char* terminal = std::getenv("TERM")) set("export TERM", terminal);
   if (const char* path = std::getenv("PATH")) set("host_path", path);
+  set("ethernet_mtu", std::to_string(ethernet_mtu_for(options.path_mtu)));
   set("directory", std::filesystem::current_path().string());
   if (has_terminal(options, guest)) {
     winsize size{};

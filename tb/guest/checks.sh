@@ -88,6 +88,17 @@ group_devinfo() {
   check devinfo prints 'state:\s+PORT_ACTIVE' ibv_devinfo -v
 }
 
+# Checks nothing: it prints, on one line, what guest 0 sees of its links.
+group_links() {
+  ((PVRDMA_GUEST == 0)) || return 0
+  local device=/sys/class/infiniband/$PVRDMA_DEVICE
+  {
+    echo links
+    ibv_devinfo -v | sed -nE 's/^\s*active_(mtu|width|speed):\s*(.*) \(.*/\2/p'
+    cat "$device/ports/1/rate" "$device"/device/{current,max}_link_{speed,width}
+  } | paste -s -d '|'
+}
+
 group_pingpong() {
   check rc_pingpong checked_ping_pong ibv_rc_pingpong -g 1
   check rc_pingpong_events checked_ping_pong ibv_rc_pingpong -g 1 -e

@@ -79,6 +79,43 @@ TEST(GuestLinux, SoftRoceAndTheAdapterRecoverFromLoss) {
   }
 }
 
+struct Links {
+  std::string flags;
+  int path_mtu;
+  std::string port;  ///< The MTU, width and speed in ibv_devinfo, then the rate in sysfs.
+  std::string bus;   ///< The speed and width in sysfs.
+};
+
+class GuestLinks : public testing::TestWithParam<Links> {};
+
+TEST_P(GuestLinks, AreTheModelsAndRpingPasses) {
+  const Links& links = GetParam();
+  const Scratch scratch;
+  const Finished finished = checks(links.flags + " --pcap all.pcap", "links rping");
+  expect_passed(finished, 2, "node.0");
+  EXPECT_THAT(all_matches(finished.out, R"(^\[0\] links\|(.*))"),
+              testing::ElementsAre(fmt::format("{0}|{1}|{1}", links.port, links.bus)));
+  // The first packet of a WRITE is the longest: Ethernet, IPv4, UDP, BTH, RETH, payload and ICRC.
+  EXPECT_EQ(
+      shell("tshark -n -r all.pcap -Y infiniband -T fields -e frame.len | sort -n | tail -1").out,
+      fmt::format("{}\n", 14 + 20 + 8 + 12 + 16 + links.path_mtu + 4));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Mtu, GuestLinks,
+    testing::Values(
+        Links{"--set device.mtu=256 --set link.rate=10Gbps --set pcie.gen=1 --set pcie.lanes=1",
+              256, "256|1X|10.0 Gbps|10 Gb/sec (1X QDR)", "2.5 GT/s PCIe|1"},
+        Links{"--set node.1.device.mtu=512", 512, "4096|4X|25.0 Gbps|100 Gb/sec (4X EDR)",
+              "16.0 GT/s PCIe|16"},
+        Links{"--preset connectx5 --set link.rate=25Gbps", 1024,
+              "1024|1X|25.0 Gbps|25 Gb/sec (1X EDR)", "8.0 GT/s PCIe|16"},
+        Links{"--preset connectx3 --set link.rate=50Gbps --soft-roce 1", 2048,
+              "2048|2X|25.0 Gbps|50 Gb/sec (2X EDR)", "8.0 GT/s PCIe|8"},
+        Links{"--set link.rate=800Gbps --set pcie.gen=5 --set pcie.lanes=32", 4096,
+              "4096|8X|100.0 Gbps|800 Gb/sec (8X NDR)", "32.0 GT/s PCIe|32"}),
+    [](const auto& test) { return std::to_string(test.param.path_mtu); });
+
 TEST(GuestLinux, RdmaCoresOwnSuitePasses) {
   const Finished finished = in_guests("", "/usr/bin/python3 $SOURCE/tb/guest/rdma_core_suite.py");
   EXPECT_THAT(finished, Succeeds());

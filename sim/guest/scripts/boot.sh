@@ -12,8 +12,7 @@ if [ "$PVRDMA_DEVICE" = rxe0 ]; then modprobe rdma_rxe; else modprobe vmw_pvrdma
 hostname "guest$PVRDMA_GUEST"
 echo 0 >/proc/sys/net/ipv6/conf/eth0/accept_dad
 ip link set lo up
-# Room for RoCE's headers around 4096 bytes, which Soft-RoCE needs for the adapter's MTU.
-ip link set eth0 mtu 4200 up
+ip link set eth0 mtu "${ethernet_mtu:?}" up
 ip address add "$PVRDMA_ADDRESS/24" dev eth0
 
 mkdir /host /changes /next
