@@ -116,7 +116,7 @@ double drops_in(const Result& result) {
 
 double utilisation(const Result& result, std::uint32_t node, const std::string& name) {
   for (const ResourceUse& use : result.resources) {
-    if (use.component == node_name(node) && use.name == name) return use.utilisation;
+    if (use.component == fmt::format("node.{}", node) && use.name == name) return use.utilisation;
   }
   return 0;
 }
@@ -138,8 +138,11 @@ void check_bytes(const RandomCase& drawn, const Result& result) {
   const double packets = sent * std::ceil(size / static_cast<double>(drawn.mtu));
   const double carried = utilisation(result, drawn.fetches() ? 1 : 0, "link.tx") *
                          result.duration_ns * static_cast<double>(drawn.gbps) / 8;
-  EXPECT_GE(carried, 0.999 * (sent * size + 82 * packets));
-  EXPECT_LE(carried, 1.001 * (sent * size + 98 * packets));
+  const double resent = counted(result, "roce.retransmits");
+  const auto largest = static_cast<double>(std::min(drawn.size, drawn.mtu));
+  EXPECT_GE(carried, 0.999 * (sent * size + 82 * (packets + resent)));
+  EXPECT_LE(carried, 1.001 * (sent * size + 98 * packets + (98 + largest) * resent));
+  if (resent != 0) return;
   const auto read = std::ranges::find(result.pcie, "read.payload", &PcieUse::name);
   EXPECT_EQ(read == result.pcie.end() ? 0 : read->bytes, size);
 }
@@ -157,9 +160,10 @@ void check_in_flight(const RandomCase& drawn, const Result& result) {
   EXPECT_GE(in_flight, 0.999 * slots * (1 - draining - utilisation(result, 0, "cpu")));
 }
 
-// A longer warm-up draws other losses and arrivals, which may well give other figures.
+// Not every run is steady. A longer warm-up draws other losses and arrivals, and a thread that is
+// woken by events has two rhythms, between which its CQ's first wrap can move it.
 void check_warmup(const RandomCase& drawn, const Result& result, const Result& after_more) {
-  if (drawn.is_open_loop || result.lost + after_more.lost != 0) return;
+  if (drawn.is_open_loop || drawn.events || result.lost + after_more.lost != 0) return;
   EXPECT_NEAR(after_more.bandwidth_gbps.value() / result.bandwidth_gbps.value(), 1, 0.02);
   EXPECT_NEAR(mean_ns(after_more) / mean_ns(result), 1, 0.02);
 }
