@@ -61,17 +61,23 @@ std::vector<std::string> command_for(const Qemu& qemu, const VirtualMachine& mac
                                port.is_terminal ? "virtconsole" : "virtserialport", port.name));
   }
 
+  // On the root bus, vfio would hide the adapter's link registers.
+  const bool uses_vfio = qemu.protocol == DeviceProtocol::vfio_user;
+  if (uses_vfio) add("-device", "pcie-root-port,id=rp,addr=6.0,hotplug=off");
+
   // The driver takes the adapter only as a later function of a vmxnet3.
   add("-netdev", fmt::format("socket,id=net,fd={}", machine.netdev));
-  add("-device", fmt::format("vmxnet3,netdev=net,addr=6.0,multifunction=on,romfile=,mac={:02x}",
+  add("-device", fmt::format("vmxnet3,netdev=net,{},multifunction=on,romfile=,mac={:02x}",
+                             uses_vfio ? "bus=rp,addr=0.0" : "addr=6.0",
                              fmt::join(Fabric::mac_of(machine.index), ":")));
   if (!machine.has_adapter) return words;
-  if (qemu.protocol == DeviceProtocol::vfio_user) {
+  if (uses_vfio) {
     // The driver reads the results of some register writes at once.
     add("-device",
-        fmt::format(R"({{"driver":"vfio-user-pci","addr":"6.1","x-no-posted-writes":true,)"
-                    R"("socket":{{"type":"unix","path":"{}"}}}})",
-                    kVfioSocket));
+        fmt::format(
+            R"({{"driver":"vfio-user-pci","bus":"rp","addr":"0.1","x-no-posted-writes":true,)"
+            R"("socket":{{"type":"unix","path":"{}"}}}})",
+            kVfioSocket));
   } else {
     add_socket("qtest", machine.qtest);
     add("-qtest", "chardev:qtest");
