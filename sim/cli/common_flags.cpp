@@ -1,31 +1,86 @@
 #include "sim/cli/common_flags.h"
 
+#include <arpa/inet.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "model/core/input_error.h"
+#include "sim/cli/outputs.h"
 #include "sim/study/test_flags.h"
 
 namespace pvrdma::sim {
+namespace {
+
+/// A pasted command may name perftest's program with its folder.
+std::string workload_named(const std::string& word) {
+  const std::string program = word.substr(word.rfind('/') + 1);
+  if (program.starts_with("raw_ethernet_") && program.find('.') == std::string::npos) {
+    throw InputError(
+        fmt::format("{} is not modelled; use send_bw or send_lat with -c UD", program));
+  }
+  return program.starts_with("ib_") && find_test(program) ? program : word;
+}
+
+/// Any word could be a host's name, so this looks for one that was meant as something else.
+void ignore_server(const std::string& workload, const std::string& word) {
+  const std::string host = word.substr(0, word.find('%'));
+  in6_addr parsed{};
+  const bool is_address = word == "localhost" || inet_pton(AF_INET, word.c_str(), &parsed) == 1 ||
+                          inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
+  const auto is_type = [&word](const char* type) { return word.ends_with(type); };
+  const bool is_name = word.find_first_of("=/, ") == std::string::npos && !word.starts_with('-') &&
+                       word.find_first_not_of("0123456789") != std::string::npos &&
+                       !find_test(word) &&
+                       std::ranges::none_of(std::array{".toml", ".json", ".csv", ".html"}, is_type);
+  if (!find_test(workload) || !is_name) {
+    throw InputError(fmt::format("unexpected argument '{}'", word));
+  }
+  if (!is_address) complain(fmt::format("'{}' is taken as the server's name, and ignored", word));
+}
+
+void refuse_if_missing(const TestFlag& flag, const OptionScan::Found& found) {
+  if (!flag.is_refused() || flag.is_neutral(found.value.value_or(""))) return;
+  throw InputError(
+      fmt::format("{}: {} is not modelled; {}", found.name, flag.feature, flag.instead));
+}
+
+std::string help_on_other_flags() {
+  constexpr std::size_t kWidth = 96;
+  std::string text = "Accepted and ignored, since they cannot change a figure:\n ";
+  for (const TestFlag& flag : perftest_flags()) {
+    if (flag.apply || flag.is_refused()) continue;
+    if (text.size() - text.rfind('\n') + flag.names.size() > kWidth) text += "\n ";
+    text += " " + flag.names;
+  }
+  return text + "\nperftest's other flags are refused, with what to use instead.";
+}
+
+}  // namespace
 
 void RequestFlags::declare_workload(Flags& flags) {
-  flags.text("WORKLOAD", "", request_.workload,
-             fmt::format("A scenario file, the name of an example, or a test: {}",
-                         fmt::join(test_names(), ", ")));
+  flags.read(
+      "WORKLOAD", "", [this](const std::string& word) { request_.workload = workload_named(word); },
+      fmt::format("A scenario file, the name of an example, or a test: {}",
+                  fmt::join(test_names(), ", ")));
   flags.required();
+  flags.read(
+      "SERVER", "", [this](const std::string& word) { ignore_server(request_.workload, word); },
+      "The address in a pasted command, which is never contacted");
   flags.group("Test flags, as in perftest");
-  for (const TestFlag& flag : test_flags()) {
+  for (const TestFlag& flag : perftest_flags()) {
     const auto set = [this, &flag](const std::string& value) { request_.set(flag.key, value); };
-    if (flag.value.empty()) {
+    if (!flag.apply) {
+      flags.foreign({flag.names, !flag.value.empty()},
+                    [&flag](const OptionScan::Found& found) { refuse_if_missing(flag, found); });
+    } else if (flag.value.empty()) {
       flags.action(flag.names, [set] { set("on"); }, flag.help);
     } else {
       flags.read(flag.names, flag.value, set, flag.help);
     }
   }
-  flags.group("Accepted and ignored, so that a pasted command works");
-  for (const char* names : {"-d,--ib-dev", "-i,--ib-port", "-x,--gid-index"}) {
-    flags.read(names, "VALUE", [](const std::string&) {}, "");
-  }
-  for (const char* names : {"-F,--CPU-freq", "--report_gbits"}) flags.action(names, [] {}, "");
+  flags.footer(help_on_other_flags());
 }
 
 void RequestFlags::declare_parameters(Flags& flags) {

@@ -10,19 +10,27 @@
 namespace pvrdma::sim {
 namespace {
 
+std::vector<std::string> names_of(const CLI::Option& option) {
+  std::vector<std::string> names;
+  for (const std::string& name : option.get_lnames()) names.push_back("--" + name);
+  for (const std::string& name : option.get_snames()) names.push_back("-" + name);
+  return names;
+}
+
 std::vector<std::string> flag_names(const CLI::App& app) {
   std::vector<std::string> names;
   for (const CLI::Option* option : app.get_options()) {
-    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
-    for (const std::string& name : option->get_snames()) names.push_back("-" + name);
+    std::ranges::copy(names_of(*option), std::back_inserter(names));
   }
   return names;
 }
 
 void refuse_leftovers(const CLI::App& app) {
+  bool past_flags = false;
   for (const std::string& argument : app.remaining()) {
+    past_flags |= argument == "--";
     if (argument == "--") continue;
-    if (argument.size() > 1 && argument.front() == '-') {
+    if (!past_flags && argument.size() > 1 && argument.front() == '-') {
       throw unknown_name("flag", argument.substr(0, argument.find('=')), flag_names(app));
     }
     throw InputError(fmt::format("unexpected argument '{}'", argument));
@@ -83,7 +91,42 @@ void Flags::rest(const std::string& name, std::vector<std::string>& target,
   rest_ = &target;
 }
 
-bool Flags::parse(const std::vector<std::string>& arguments) {
+void Flags::foreign(OptionSyntax syntax, std::function<void(const OptionScan::Found&)> act) {
+  foreign_.push_back(std::move(syntax));
+  foreign_actions_.push_back(std::move(act));
+}
+
+void Flags::footer(const std::string& text) { app_->footer(text); }
+
+std::vector<std::string> Flags::without_foreign(const std::vector<std::string>& arguments) const {
+  std::vector<OptionSyntax> syntax;
+  for (const CLI::Option* option : app_->get_options()) {
+    if (!option->nonpositional()) continue;
+    syntax.push_back({fmt::format("{}", fmt::join(names_of(*option), ",")),
+                      option->get_items_expected_max() != 0});
+  }
+  const std::size_t own = syntax.size();
+  syntax.insert(syntax.end(), foreign_.begin(), foreign_.end());
+
+  const OptionScan scan(arguments, syntax);
+  if (!scan.faults.empty()) throw InputError(scan.faults.front());
+  std::vector<std::string> words;
+  for (const OptionScan::Found& found : scan.options) {
+    if (found.index >= own) {
+      foreign_actions_[found.index - own](found);
+    } else if (syntax[found.index].takes_value) {
+      words.insert(words.end(), {found.name, found.value.value()});
+    } else {
+      words.push_back(found.value ? found.name + "=" + *found.value : found.name);
+    }
+  }
+  words.emplace_back("--");
+  words.insert(words.end(), scan.operands.begin(), scan.operands.end());
+  return words;
+}
+
+bool Flags::parse(std::vector<std::string> arguments) {
+  if (!foreign_.empty()) arguments = without_foreign(arguments);
   const auto end = rest_ != nullptr ? std::ranges::find(arguments, "--") : arguments.end();
   std::vector<std::string> reversed(std::make_reverse_iterator(end), arguments.rend());
   try {

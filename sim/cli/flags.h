@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/core/quantity.h"
+#include "sim/study/option_scan.h"
 
 namespace CLI {
 class App;
@@ -53,19 +54,29 @@ class Flags {
         help);
   }
 
+  /// A flag of another program, which the help does not list and which gives way to one of the same
+  /// name. A command that has any is read as getopt_long would, with abbreviations.
+  void foreign(OptionSyntax syntax, std::function<void(const OptionScan::Found&)> act);
+  /// Ends the help.
+  void footer(const std::string& text);
+
   /// Makes the flag declared last compulsory.
   void required();
 
   /// False if the arguments ask for help. Throws InputError.
-  bool parse(const std::vector<std::string>& arguments);
+  bool parse(std::vector<std::string> arguments);
   std::string help() const;
 
  private:
   static std::string value_name(Unit unit);
   static std::uint64_t parse_within(const std::string& text, Unit unit, std::uint64_t min,
                                     std::uint64_t max);
+  /// Acts on the foreign flags, and spells the others out.
+  std::vector<std::string> without_foreign(const std::vector<std::string>& arguments) const;
 
   std::unique_ptr<CLI::App> app_;
+  std::vector<OptionSyntax> foreign_;
+  std::vector<std::function<void(const OptionScan::Found&)>> foreign_actions_;
   std::string group_ = "Options";
   std::vector<std::string>* rest_ = nullptr;
 };

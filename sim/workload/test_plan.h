@@ -22,8 +22,9 @@ struct TestPlan {
     Round round;
   };
 
-  /// Throws InputError for what perftest refuses, and for what the devices cannot do.
-  TestPlan(const TestSpec& spec, const SystemParams& params);
+  /// Lowers, with a warning, what perftest lowers. Throws InputError for flags that contradict each
+  /// other, and for what the devices cannot do.
+  TestPlan(TestSpec spec, const SystemParams& params);
 
   Result blank_result(const Point& point) const;
 

@@ -38,6 +38,9 @@ struct TestSpec {
   std::optional<DmaDirection> direction;     ///< Of dma_bw; read unless given.
   /// Requests per QP before measuring begins. By default enough to fill the caches.
   std::optional<std::uint64_t> warmup;
+  bool reversed = false;  ///< From node 1 to node 0.
+  /// The values are those that a measurement ran with, so none is lowered as perftest would.
+  bool exact = false;
 };
 
 const std::vector<std::string>& test_names();

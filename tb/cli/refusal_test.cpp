@@ -14,7 +14,7 @@ TEST(Refusal, NamesTheCauseAndTheNearestNameAndTouchesNoFile) {
       {"run", "WORKLOAD is required"},
       {"run wrte_lat", "unknown test 'wrte_lat'; did you mean 'write_lat'?"},
       {"run missing.toml", "cannot read 'missing.toml'"},
-      {"run write_lat extra", "unexpected argument 'extra'"},
+      {"run write_lat localhost extra", "unexpected argument 'extra'"},
       {"run write_lat --jsno x", "unknown flag '--jsno'; did you mean '--json'?"},
       {"run write_lat --set link.dealy=1us", "did you mean 'link.delay'?"},
       {"run write_lat --set delay=1us", "unknown parameter 'delay'"},

@@ -44,16 +44,16 @@ TEST(Plan, RefusesATestWithItsCause) {
       {{"write_latt"}, "did you mean 'write_lat'"},
       {{.name = "write_bw", .events = true}, "-e"},
       {{.name = "read_lat", .inline_size = 8}, "-I"},
-      {{.name = "send_lat", .inline_size = 8}, "option.inline"},
+      {{.name = "send_lat", .inline_size = 8, .exact = true}, "option.inline"},
       {{.name = "send_lat", .qps = 2}, "-q"},
       {{.name = "send_lat", .bidirectional = true}, "-b"},
       {{.name = "read_bw", .transport = Transport::ud}, "only SENDs"},
-      {{.name = "send_bw", .sizes = {4097}, .transport = Transport::ud}, "the MTU"},
+      {{.name = "send_bw", .sizes = {4097}, .transport = Transport::ud, .exact = true}, "the MTU"},
       {{"atomic_lat", {16}}, "8 bytes"},
       {{"write_bw", {0}}, "the size"},
       {{.name = "write_bw", .iterations = 0}, "iterations"},
       {{.name = "write_bw", .duration = 0}, "duration"},
-      {{.name = "write_bw", .mtu = 1500}, "1024"},
+      {{.name = "write_bw", .mtu = 1500, .exact = true}, "1024"},
       {{.name = "write_bw", .qps = 0}, "QPs"},
       {{.name = "write_bw", .qps = 5000}, "device.max_qp"},
       {{.name = "write_bw", .qps = 3000, .bidirectional = true}, "device.max_qp"},
@@ -62,7 +62,7 @@ TEST(Plan, RefusesATestWithItsCause) {
       {{.name = "write_bw", .post_list = 0}, "post list"},
       {{.name = "write_bw", .post_list = 200}, "post list"},
       {{.name = "write_bw", .cq_mod = 0}, "per completion"},
-      {{.name = "read_bw", .outstanding = 17}, "device.max_rd_atomic"},
+      {{.name = "read_bw", .outstanding = 17, .exact = true}, "device.max_rd_atomic"},
       {{.name = "dma_bw", .events = true}, "flags of QPs"}};
   for (const auto& [spec, cause] : cases)
     EXPECT_THAT(refusal_of({spec}), testing::HasSubstr(cause));
