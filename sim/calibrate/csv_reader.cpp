@@ -11,6 +11,7 @@
 #include "model/core/quantity.h"
 #include "sim/study/csv_line.h"
 #include "sim/study/line_reader.h"
+#include "sim/study/test_flags.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -79,6 +80,8 @@ class CsvRow {
     curve.test.loopback = word("system").ends_with("-loop");
     curve.test.mtu = size("mtu");
     if (curve.can_inline()) curve.test.inline_size = size("inline");
+    take_flags(curve);
+    if (!cell("system").empty()) curve.conditions["system"] = cell("system");
 
     const std::optional<std::uint64_t> bytes = size("bytes");
     if (bytes.value_or(0) == 0) throw InputError("bytes must be at least 1");
@@ -88,6 +91,8 @@ class CsvRow {
     }
     curve.samples = {{.bytes = *bytes,
                       .ns = curve.is_latency() ? latency_ns() : message_ns(*bytes),
+                      .iterations = size("iterations").value_or(0) /
+                                    std::max<std::uint64_t>(curve.test.qps.value_or(1), 1),
                       .held_out = role == "predicted"}};
     return curve;
   }
@@ -101,6 +106,29 @@ class CsvRow {
     if (name == "bw_dma_wr") return {.name = "dma_bw", .direction = DmaDirection::write};
     if (const std::optional<std::string> found = find_test(name)) return {.name = *found};
     throw unknown_name("test", cell("test"), test_names());
+  }
+
+  /// As in a banner, one that does not apply to the test is passed over.
+  void take_flags(Curve& curve) const {
+    const auto take = [&](bool applies, const char* key, const char* column = nullptr) {
+      if (column == nullptr) column = key;
+      if (!applies || cell(column).empty()) return;
+      try {
+        find_test_flag(key)->apply(curve.test, cell(column));
+      } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", column, error.what()));
+      }
+    };
+    const bool has_qps = !curve.is_dma();
+    take(!curve.is_latency(), "tx_depth");
+    for (const char* key : {"qps", "post_list", "cq_mod", "bidirectional"}) {
+      take(has_qps && !curve.is_latency(), key);
+    }
+    for (const char* key : {"events", "loopback"}) take(has_qps, key);
+    for (const char* column : {"outs", "outstanding_reads"}) {
+      take(has_qps && !curve.can_inline(), "outs", column);
+    }
+    take(curve.test.name.starts_with("send"), "rx_depth");
   }
 
   std::optional<std::uint64_t> size(std::string_view column) const {
@@ -155,7 +183,7 @@ class CsvRow {
 
 }  // namespace
 
-bool CsvReader::read(const std::string& path, Measurements& into) {
+bool CsvReader::read(const std::string& path, MeasuredRuns& into) {
   LineReader lines(path);
   std::optional<CsvHeader> header;
   while (!header) {
@@ -175,8 +203,8 @@ bool CsvReader::read(const std::string& path, Measurements& into) {
       const std::string system = row.cell("system");
       if (!system.empty()) seen_.insert(system);
       if (!wanted_.empty() && !system.empty() && std::ranges::count(wanted_, system) == 0) continue;
-      into.curves.push_back(row.curve());
-      into.curves.back().origin = fmt::format("{}:{}", path, lines.number());
+      into.runs.push_back({.curve = row.curve(), .is_mean = row.word("metric") == "t_avg"});
+      into.runs.back().curve.origin = fmt::format("{}:{}", path, lines.number());
     } catch (const InputError& error) {
       throw lines.error(error.what());
     }

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/calibrate/measurements.h"
+#include "sim/calibrate/measured_run.h"
 
 namespace pvrdma::sim {
 
@@ -17,7 +17,7 @@ class CsvReader {
   explicit CsvReader(std::vector<std::string> systems) : wanted_(std::move(systems)) {}
 
   /// False if the file has no such table.
-  bool read(const std::string& path, Measurements& into);
+  bool read(const std::string& path, MeasuredRuns& into);
   /// Call after the last file.
   void check_systems() const;
 

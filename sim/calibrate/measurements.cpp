@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <map>
 #include <tuple>
 #include <utility>
 
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
 #include "sim/calibrate/csv_reader.h"
+#include "sim/calibrate/measured_run.h"
 #include "sim/calibrate/perftest_reader.h"
 
 namespace pvrdma::sim {
@@ -34,53 +34,11 @@ auto kind_of(const TestSpec& test) {
                   test.loopback, test.direction);
 }
 
-bool is_same_test(const TestSpec& a, const TestSpec& b) {
-  return kind_of(a) == kind_of(b) && std::ranges::all_of(kCounts, [&](const auto& flag) {
-           return !(a.*flag.second) || !(b.*flag.second) || a.*flag.second == b.*flag.second;
-         });
-}
-
-void absorb(Curve& curve, const Curve& copy) {
-  for (const auto& [flag, count] : kCounts) {
-    if (!(curve.test.*count)) curve.test.*count = copy.test.*count;
+void check_one_link_type(const std::vector<MeasuredRun>& all) {
+  std::vector<Curve> runs;
+  for (const MeasuredRun& run : all) {
+    if (run.obstacle.empty() && !run.curve.samples.empty()) runs.push_back(run.curve);
   }
-  for (const Sample& sample : copy.samples) {
-    const bool client_has_it = copy.from_server && !curve.from_server &&
-                               std::ranges::count(curve.samples, sample.bytes, &Sample::bytes) != 0;
-    if (!client_has_it) curve.samples.push_back(sample);
-  }
-}
-
-std::vector<Sample> median_of_each_size(std::vector<Sample> samples) {
-  std::ranges::sort(samples, {}, &Sample::ns);
-  std::map<std::uint64_t, std::vector<Sample>> sizes;
-  for (const Sample& sample : samples) sizes[sample.bytes].push_back(sample);
-  std::vector<Sample> medians;
-  for (const auto& [bytes, repeats] : sizes) {
-    Sample& median = medians.emplace_back(repeats[repeats.size() / 2]);
-    median.ns = (median.ns + repeats[(repeats.size() - 1) / 2].ns) / 2;
-    median.held_out = std::ranges::all_of(repeats, &Sample::held_out);
-  }
-  return medians;
-}
-
-std::vector<Curve> merge_copies(std::vector<Curve> runs) {
-  std::ranges::stable_sort(runs, {}, &Curve::from_server);
-  std::vector<Curve> curves;
-  for (const Curve& run : runs) {
-    const auto same = std::ranges::find_if(
-        curves, [&run](const Curve& curve) { return is_same_test(curve.test, run.test); });
-    if (same == curves.end()) {
-      curves.push_back(run);
-    } else {
-      absorb(*same, run);
-    }
-  }
-  for (Curve& curve : curves) curve.samples = median_of_each_size(std::move(curve.samples));
-  return curves;
-}
-
-void check_one_link_type(const std::vector<Curve>& runs) {
   const auto roce = std::ranges::find(runs, Framing::roce, &Curve::framing);
   const auto infiniband = std::ranges::find(runs, Framing::infiniband, &Curve::framing);
   if (roce == runs.end() || infiniband == runs.end()) return;
@@ -90,23 +48,49 @@ void check_one_link_type(const std::vector<Curve>& runs) {
                   roce->origin, infiniband->origin));
 }
 
+void warn_of_several_devices(Measurements& all) {
+  const auto first =
+      std::ranges::find_if(all.curves, [](const Curve& curve) { return !curve.device.empty(); });
+  const auto other = std::find_if(first, all.curves.end(), [&first](const Curve& curve) {
+    return !curve.device.empty() && curve.device != first->device;
+  });
+  if (other == all.curves.end()) return;
+  all.warnings.push_back(
+      fmt::format("{} was measured on {} and {} on {}, but a preset has one adapter", first->origin,
+                  first->device, other->origin, other->device));
+}
+
 }  // namespace
 
 Measurements read_measurements(const std::vector<std::string>& paths,
                                const std::vector<std::string>& systems) {
-  Measurements all;
+  MeasuredRuns measured;
   CsvReader csv(systems);
   for (const std::string& path : paths) {
-    if (!csv.read(path, all)) read_perftest(path, all);
+    if (!csv.read(path, measured)) read_perftest(path, measured);
   }
   csv.check_systems();
+  check_one_link_type(measured.runs);
+  Measurements all = merge_runs(std::move(measured));
   if (all.curves.empty()) {
     all.warnings.emplace_back("there is no measurement that the model can be compared with");
     throw InputError(fmt::format("{}", fmt::join(all.warnings, "\n")));
   }
-  check_one_link_type(all.curves);
-  all.curves = merge_copies(std::move(all.curves));
+  warn_of_several_devices(all);
+  for (Curve& curve : all.curves) curve.test.exact = true;
   return all;
+}
+
+bool is_same_test(const TestSpec& a, const TestSpec& b) {
+  return kind_of(a) == kind_of(b) && std::ranges::all_of(kCounts, [&](const auto& flag) {
+           return !(a.*flag.second) || !(b.*flag.second) || a.*flag.second == b.*flag.second;
+         });
+}
+
+void complete_test(TestSpec& test, const TestSpec& copy) {
+  for (const auto& [flag, count] : kCounts) {
+    if (!(test.*count)) test.*count = copy.*count;
+  }
 }
 
 std::string label_of(const Curve& curve, const std::vector<Curve>& curves) {
@@ -124,6 +108,16 @@ std::string label_of(const Curve& curve, const std::vector<Curve>& curves) {
     };
     if (const auto& count = test.*flag.second; count && std::ranges::any_of(curves, differs)) {
       label += fmt::format(" {} {}", flag.first, *count);
+    }
+  }
+  for (const auto& condition : curve.conditions) {
+    const auto differs = [&](const Curve& other) {
+      const auto found = other.conditions.find(condition.first);
+      return is_same_test(other.test, test) && found != other.conditions.end() &&
+             *found != condition;
+    };
+    if (!condition.second.empty() && std::ranges::any_of(curves, differs)) {
+      label += fmt::format(" ({} {})", condition.first, condition.second);
     }
   }
   return label;

@@ -3,6 +3,7 @@
 // Figures measured on hardware, in the terms of the tests that reproduce them.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,7 +30,8 @@ struct Curve {
   std::optional<Framing> framing;
   std::string device;  ///< Such as "mlx5_0".
   std::string origin;  ///< "FILE:LINE"
-  bool from_server = false;
+  /// What else the source says of the run, such as its GID index. The model has no use for it.
+  std::map<std::string, std::string> conditions;
   std::vector<Sample> samples;
 
   bool is_latency() const { return test.name.ends_with("_lat"); }
@@ -45,11 +47,15 @@ struct Measurements {
 };
 
 /// Reads perftest's output and CSV files, of which it takes the rows of `systems`. Copies and
-/// repeats of a run become one curve, with its sizes rising. Throws InputError.
+/// repeats of a run that agree become one curve, with its sizes rising. Throws InputError.
 Measurements read_measurements(const std::vector<std::string>& paths,
                                const std::vector<std::string>& systems);
 
-/// The test, with as many of its flags as tell it from the other curves.
+/// Whether they agree in every flag that both state.
+bool is_same_test(const TestSpec& a, const TestSpec& b);
+/// Takes the flags that only the copy states.
+void complete_test(TestSpec& test, const TestSpec& copy);
+/// The test, with as many of its flags and conditions as tell it from the other curves.
 std::string label_of(const Curve& curve, const std::vector<Curve>& curves);
 
 /// Nothing unless all of the text is a number.

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/calibrate/measurements.h"
+#include "sim/calibrate/measured_run.h"
 
 namespace pvrdma::sim {
 
@@ -23,21 +23,40 @@ class Banner {
   /// Takes the settings that the line has, if any. False if one of them was there already.
   bool read(std::string_view line);
 
-  bool has_settings() const { return settings_.contains("mtu"); }
+  /// False for a heading that only reads like a title.
+  bool has_settings() const { return settings_.contains("mtu") || is_of_2010_; }
+  bool is_latency() const { return !title_has("bw"); }
+  bool has_addresses() const { return !local_.lid.empty(); }
+  /// Without samples and origin.
+  MeasuredRun run() const;
   /// Why the model cannot run this test; empty if it can.
   std::string obstacle() const;
-  /// Without samples.
-  Curve curve() const;
+  /// What it shows that the model lacks, or leaves unsaid, though the run can still be used.
+  std::vector<std::string> caveats() const;
 
  private:
+  /// The first that was printed for one end.
+  struct Address {
+    std::string lid;
+    std::string qp;
+    std::vector<std::string> gid;
+  };
+
   std::string setting(const std::string& name) const;
   std::optional<std::uint64_t> count(const std::string& name) const;
   bool title_has(std::string_view word) const;
   void read_address(const std::vector<std::string>& words);
+  TestSpec test() const;
+  bool is_loopback() const;
+  std::optional<Framing> framing() const;
 
   std::vector<std::string> title_;
   std::map<std::string, std::string> settings_;
-  std::vector<std::string> ports_;  // The LID and GID of each address line.
+  std::vector<std::string> unknown_switches_;
+  Address local_;
+  Address remote_;
+  bool remote_is_last_ = false;
+  bool is_of_2010_ = false;
 };
 
 }  // namespace pvrdma::sim

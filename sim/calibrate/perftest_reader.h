@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "sim/calibrate/measurements.h"
+#include "sim/calibrate/measured_run.h"
 
 namespace pvrdma::sim {
 
-/// Adds a curve for each run that perftest printed, or wrote with --out_json, among whatever else
+/// Adds each run that perftest printed, or wrote with --out_json, among whatever else
 /// the file holds. Throws InputError.
-void read_perftest(const std::string& path, Measurements& into);
+void read_perftest(const std::string& path, MeasuredRuns& into);
 
 }  // namespace pvrdma::sim

@@ -7,31 +7,19 @@
 
 #include "sim/calibrate/measurements.h"
 #include "tb/calibrate/pasted.h"
-#include "tb/cli/scratch.h"
+#include "tb/calibrate/read_text.h"
 #include "tb/study/refused.h"
 
 namespace pvrdma::sim {
 namespace {
 
-using testing::AllOf;
-using testing::DoubleNear;
 using testing::ElementsAre;
-using testing::Field;
 using testing::HasSubstr;
-
-Measurements read_text(const std::string& text, const std::vector<std::string>& systems = {}) {
-  const Scratch scratch;
-  return read_measurements({save("in.txt", text)}, systems);
-}
 
 Curve only_curve(const std::string& text) {
   const Measurements all = read_text(text);
   EXPECT_EQ(all.curves.size(), 1U);
   return all.curves.at(0);
-}
-
-auto takes(std::uint64_t bytes, double ns) {
-  return AllOf(Field(&Sample::bytes, bytes), Field(&Sample::ns, DoubleNear(ns, ns * 1e-4)));
 }
 
 // 4096 MiB/s of 1 MiB messages is one every 1/4096 s.
@@ -128,11 +116,11 @@ TEST(PerftestReader, ReadsJsonWithAndWithoutQuotes) {
 TEST(PerftestReader, PrefersTheClientsCopyAndTakesTheMedianOfRepeats) {
   const auto run = [](const char* depth, const char* rate) {
     return PastedBanner{.title = "Send BW Test", .more = depth}.text() + kBandwidthHeader +
-           fmt::format(" 2 1000 0.00 9.00 {}\n", rate) + kRule;
+           fmt::format(" 2 1000 0.00 0.00 {}\n", rate) + kRule;
   };
   const Curve curve = only_curve("* Waiting for client to connect... *\n" +
-                                 run(" RX depth : 99\n", "9.0") + run(" TX depth : 64\n", "1.0") +
-                                 run(" TX depth : 64\n", "5.0") + run(" TX depth : 64\n", "4.0"));
+                                 run(" RX depth : 99\n", "9.0") + run(" TX depth : 64\n", "3.9") +
+                                 run(" TX depth : 64\n", "4.2") + run(" TX depth : 64\n", "4.0"));
   EXPECT_EQ(curve.test.rx_depth, 99U);
   EXPECT_EQ(curve.test.tx_depth, 64U);
   EXPECT_THAT(curve.samples, ElementsAre(takes(2, 250)));
@@ -152,7 +140,7 @@ TEST(PerftestReader, LeavesOutWhatTheModelCannotRunAndSaysSo) {
   const Measurements all =
       read_text(PastedBanner{.connection = "XRC"}.text() + table + PastedBanner{}.text() + table);
   EXPECT_THAT(all.curves.at(0).samples, ElementsAre(takes(1 << 20, kMebibyteNs)));
-  EXPECT_THAT(all.warnings, ElementsAre(HasSubstr("only RC and UD"), HasSubstr("size 2 is left")));
+  EXPECT_THAT(all.warnings, ElementsAre(HasSubstr("size 2 is left"), HasSubstr("only RC and UD")));
 }
 
 TEST(PerftestReader, NamesTheCauseAndTheWayOut) {
