@@ -34,9 +34,22 @@ void add_json_facts(const nlohmann::json& json, const std::string& path, Facts& 
   }
 }
 
+/// A test lowers its depths to the iterations of a QP, as perftest does. The first release did not.
+void lower_depths(nlohmann::json& result) {
+  nlohmann::json& workload = result.at("workload");
+  if (!workload.contains("bidirectional")) return;
+  const int qps = workload.at("qps").get<int>() * (workload["bidirectional"] == true ? 2 : 1);
+  for (const char* key : {"tx_depth", "rx_depth"}) {
+    workload.at(key) =
+        std::min(workload.at(key).get<int>(), result.at("iterations").get<int>() / qps);
+  }
+}
+
 Facts json_facts(const std::string& text) {
+  nlohmann::json json = nlohmann::json::parse(text);
+  if (json.contains("results")) std::ranges::for_each(json["results"], lower_depths);
   Facts facts;
-  add_json_facts(nlohmann::json::parse(text), "", facts);
+  add_json_facts(json, "", facts);
   return facts;
 }
 
