@@ -22,7 +22,26 @@ std::string as_typed(std::string_view line) {
     }
   }
   std::erase_if(text, [](char letter) { return letter == '"' || letter == '\''; });
+  // A placeholder, such as <server>, is no redirection.
+  for (std::size_t at = 0; (at = text.find('<', at)) != std::string::npos; ++at) {
+    const std::size_t end = text.find_first_of("<>", at + 1);
+    if (end != std::string::npos && text[end] == '>' && text[end - 1] != ' ') {
+      text[at] = text[end] = '_';
+    }
+  }
   return text;
+}
+
+/// Whether what follows a command's arguments ends it with a single ampersand.
+bool goes_to_background(std::string_view rest) {
+  rest = rest.substr(0, rest.find_first_of(";`"));
+  for (std::size_t at = 0; (at = rest.find('&', at)) != std::string_view::npos; ++at) {
+    if (rest.substr(at).starts_with("&&")) return false;
+    const bool redirects = rest.substr(at).starts_with("&>") ||
+                           (at > 0 && (rest[at - 1] == '>' || rest[at - 1] == '|'));
+    if (!redirects) return true;
+  }
+  return false;
 }
 
 std::vector<std::string> command_words(const std::string& text) {
@@ -79,6 +98,8 @@ std::vector<PastedCommand> PastedCommand::find_in(std::string_view line) {
     const std::size_t end = text.find_first_of(";|&<>`", at);
     PastedCommand command = scan_command(*test, command_words(text.substr(at, end - at)));
     at = end;
+    command.in_background =
+        end != std::string::npos && goes_to_background(std::string_view(text).substr(end));
     if (command.is_client() || !command.flags.empty() || !command.faults.empty()) {
       commands.push_back(std::move(command));
     }

@@ -24,6 +24,7 @@ struct PastedCommand {
 
   std::string test;  ///< Such as "write_bw", or "_bw" where a shell variable stands for the verb.
   std::string server;
+  bool in_background = false;
   std::vector<Flag> flags;  ///< Those with a bearing on the figures.
   std::vector<std::string> faults;
 };

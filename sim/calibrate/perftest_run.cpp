@@ -33,6 +33,7 @@ class Interpreter {
       finish(transcript_.runs[i], commands[i], runs[i]);
       into_.runs.push_back(std::move(runs[i]));
     }
+    warn_of_overlap();
     for (const Transcript::Command& command : transcript_.commands) {
       if (!paired_.contains(&command)) warn_if_grave(command, "no run is known to be its own");
     }
@@ -52,6 +53,19 @@ class Interpreter {
       return warn(command.line, fmt::format("this command has {}, which changes what the figures "
                                             "mean, and {}",
                                             given.name, doubt));
+    }
+  }
+
+  void warn_of_overlap() {
+    const Transcript::Command* running = nullptr;
+    for (const Transcript::Command& one : transcript_.commands) {
+      if (!one.command.is_client()) continue;
+      if (running != nullptr || (one.command.in_background && one.in_loop)) {
+        return warn((running != nullptr ? *running : one).line,
+                    "this client runs beside another, yet each figure is taken as that of a test "
+                    "with the link to itself");
+      }
+      if (one.command.in_background) running = &one;
     }
   }
 

@@ -135,6 +135,7 @@ TEST(Transcript, WhatTheModelCannotRunIsRefusedWithItsCause) {
            {transcript("dual-port-as-one-link"), "dual-port"},
            {cycles, "in cycles"},
            {replaced(cycles, "-F -C", "-FC"), "in cycles"},
+           {replaced(cycles, "-F", "<server ip>"), "in cycles"},
            {replaced(cycles, "-C", "\\\n  --report-cy 2>&1 | tee log"), "in cycles"},
            {replaced(replaced(transcript("latency-histogram"), "usec\n1", "cycles\n1"), "-H", ""),
             "in cycles"},
@@ -173,6 +174,8 @@ TEST(Transcript, WhatMayMoveAFigureIsNamed) {
            {"$ ib_write_bw --warp_drive b\n" + client_at(9), "--warp_drive"},
            {client_at(9) + "That was ib_write_bw --use_cuda=0\n", "--use_cuda"},
            {client_at(9) + row_at(9, 131072), "below the end"},
+           {"ib_write_bw b >1 2>&1 &\nib_write_bw -p 2 b\n" + client_at(9) + client_at(9),
+            "beside another"},
            {replaced(client_at(9), "9.00", "7.00"), "disagree"},
            {client_at(9) + PastedBanner{.more = " TX depth : 1\n"}.text(), "no size with a figure"},
            {replaced(transcript("latency-in-cycles"), "-C", ""), "look like cycles"}}) {
@@ -228,7 +231,8 @@ TEST(Merging, BothEndsOfARunAreLeftOutTogether) {
 }
 
 TEST(Merging, RepeatsThatAgreeMergeInSilence) {
-  const Measurements all = read_text(server_at(91) + client_at(88) + client_at(93) + client_at(90));
+  const Measurements all = read_text("ib_write_bw -F &\nib_write_bw b 2>&1 && ib_write_bw b\n" +
+                                     server_at(91) + client_at(88) + client_at(93) + client_at(90));
   EXPECT_THAT(figures_in(all), ElementsAre(about(90)));
   EXPECT_THAT(all.warnings, IsEmpty());
 }
