@@ -36,7 +36,8 @@ target_link_libraries(pvrdma_study PUBLIC pvrdma_report
 
 add_library(pvrdma_calibrate STATIC)
 pvrdma_add_folders(pvrdma_calibrate sim/calibrate)
-target_link_libraries(pvrdma_calibrate PUBLIC pvrdma_study PRIVATE ${PVRDMA_NLOPT})
+target_link_libraries(pvrdma_calibrate PUBLIC pvrdma_study
+                      PRIVATE ${PVRDMA_NLOPT} nlohmann_json::nlohmann_json)
 
 add_executable(pvrdma-sim)
 pvrdma_add_folders(pvrdma-sim sim/cli)

@@ -91,8 +91,6 @@ class CsvRow {
     }
     curve.samples = {{.bytes = *bytes,
                       .ns = curve.is_latency() ? latency_ns() : message_ns(*bytes),
-                      .iterations = size("iterations").value_or(0) /
-                                    std::max<std::uint64_t>(curve.test.qps.value_or(1), 1),
                       .held_out = role == "predicted"}};
     return curve;
   }
@@ -114,7 +112,10 @@ class CsvRow {
       if (column == nullptr) column = key;
       if (!applies || cell(column).empty()) return;
       try {
-        find_test_flag(key)->apply(curve.test, cell(column));
+        // A data frame writes a whole number as 1.0 once its column has a gap.
+        const std::string text = cell(column);
+        find_test_flag(key)->apply(curve.test,
+                                   text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0)));
       } catch (const InputError& error) {
         throw InputError(fmt::format("{}: {}", column, error.what()));
       }
@@ -129,6 +130,7 @@ class CsvRow {
       take(has_qps && !curve.can_inline(), "outs", column);
     }
     take(curve.test.name.starts_with("send"), "rx_depth");
+    take(curve.test.name.starts_with("atomic"), "atomic_type");
   }
 
   std::optional<std::uint64_t> size(std::string_view column) const {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "model/core/input_error.h"
+#include "sim/calibrate/perftest_json.h"
 #include "sim/calibrate/perftest_run.h"
 #include "sim/study/line_reader.h"
 
@@ -61,18 +62,23 @@ bool ends_with_words(const Words& words, const Words& last) {
 
 class PerftestFile {
  public:
-  PerftestFile(const std::string& path, MeasuredRuns& into)
-      : path_(path), lines_(path), into_(into) {}
+  PerftestFile(std::string path, MeasuredRuns& into) : path_(std::move(path)), into_(into) {}
 
   void read() {
-    for (bool more = true; more;) {
-      const std::optional<std::string> line = lines_.next();
-      more = line.has_value();
-      try {
-        more ? read_line(*line) : end_run();
-      } catch (const InputError& error) {
-        throw lines_.error(error.what());
+    LineReader file(path_);
+    std::vector<std::string> lines;
+    while (std::optional<std::string> line = file.next()) lines.push_back(std::move(*line));
+    const std::vector<std::string> json =
+        in_perftests_order(fmt::format("{}", fmt::join(lines, "\n")));
+    try {
+      for (const std::string& line : json.empty() ? lines : json) {
+        // The lines of JSON are not those of the file, so its runs are numbered instead.
+        if (json.empty() || line.starts_with("test:")) ++line_;
+        read_line(line);
       }
+      end_run();
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}:{}: {}", path_, line_, error.what()));
     }
     if (!has_rows_) {
       throw InputError(fmt::format(
@@ -123,7 +129,7 @@ class PerftestFile {
       }
       if (command.is_client()) waited_for_client_ = false;
       next_obstacle_.clear();
-      transcripts_.back().commands.push_back({std::move(command), lines_.number(), in_loop_});
+      transcripts_.back().commands.push_back({std::move(command), line_, in_loop_});
     }
   }
 
@@ -167,7 +173,7 @@ class PerftestFile {
   void begin_run(Banner banner) {
     Run run;
     run.banner = std::move(banner);
-    run.line = lines_.number();
+    run.line = line_;
     run.waited_for_client = std::exchange(waited_for_client_, false);
     run.obstacle = std::exchange(next_obstacle_, "");
     run.follows_empty_table = run_ && run_->columns && run_->rows.empty();
@@ -233,7 +239,7 @@ class PerftestFile {
     check_order(row->bytes);
     run.next = Next::another_run;
     if (std::exchange(run.table_closed, false)) {
-      warn(lines_.number(), "this row is below the end of a table, and is taken as one of it");
+      warn(line_, "this row is below the end of a table, and is taken as one of it");
     }
     add(*row);
   }
@@ -299,7 +305,7 @@ class PerftestFile {
       if (count >= 0 && count < kLargestCount && count == std::floor(count)) continue;
       throw InputError(fmt::format("{} is not a size or a number of iterations", count));
     }
-    row.line = lines_.number();
+    row.line = line_;
     run.rows.push_back(row);
   }
 
@@ -308,7 +314,7 @@ class PerftestFile {
   }
 
   std::string path_;
-  LineReader lines_;
+  std::size_t line_ = 0;
   MeasuredRuns& into_;
   std::vector<Transcript> transcripts_ = std::vector<Transcript>(1);
   std::optional<Run> run_;

@@ -200,6 +200,17 @@ TEST(Transcript, HistogramsDirectionsAndGluedColumnsAreRead) {
   EXPECT_EQ(figures_in(read_text(sizes + replaced(again, " 2       6", " 4       6"))).size(), 2U);
 }
 
+TEST(Transcript, JsonIsReadWithItsKeysSortedAndInAList) {
+  const std::string run = R"({"results": {"BW_average": 93.96, "MsgRate": 2.86754, "MsgSize": 4096},
+      "test_info": {"Dual_port": "OFF", "Link_type": "IB", "Mtu": 4096, "Number_of_qps": 4,
+                    "TX_depth": 128, "test": "RDMA_Write_BW_Test"}})";
+  const Measurements all = read_text("[" + run + ", " + replaced(run, "OFF", "ON") + "]");
+  EXPECT_THAT(figures_in(all), ElementsAre(about(93.96)));
+  EXPECT_EQ(all.curves.at(0).test.qps, 4U);
+  EXPECT_THAT(all.warnings,
+              ElementsAre(HasSubstr("in.txt:2: this run is left out: it is dual-port")));
+}
+
 TEST(Transcript, ACommandBelongsToItsOwnRun) {
   const std::string gpu = "$ ib_write_bw --use_cuda=0 b\n";
   const std::string host = "$ ib_write_bw -F -R --report_gbit b\n";
@@ -269,7 +280,7 @@ TEST(Merging, AMeanGivesWayToAMedian) {
 TEST(Merging, RowsOfACsvFileStayApartByTheirFlags) {
   const Measurements all = read_text(
       "test,bytes,metric,value,unit,qps,bidirectional\nwrite_bw,64,bw_avg,1,Gb/s,1,0\n"
-      "write_bw,64,bw_avg,4,Gb/s,4,0\nwrite_bw,64,bw_avg,8,Gb/s,4,1\n");
+      "write_bw,64,bw_avg,4,Gb/s,4,0\nwrite_bw,64,bw_avg,8,Gb/s,4.0,1.0\n");
   ASSERT_THAT(figures_in(all), ElementsAre(about(1), about(4), about(8)));
   EXPECT_EQ(label_of(all.curves[1], all.curves), "write_bw -q 4");
   EXPECT_TRUE(all.curves[2].test.bidirectional);
