@@ -15,6 +15,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(model)
 if(NOT PVRDMA_MODEL_ONLY)
+  add_subdirectory(posix)
   add_subdirectory(waves)
   add_subdirectory(rtl)
   add_subdirectory(sim)

@@ -10,8 +10,8 @@ set(headers model/adapter.h model/dma/blocking_bridge.h model/slice/slice_factor
     model/abi/attributes.h model/abi/commands.h model/abi/options.h model/abi/registers.h
     model/abi/ring.h model/abi/shared_region.h model/abi/work.h)
 if(NOT PVRDMA_MODEL_ONLY)
-  # The last three only complete the link of pvrdma::cosim.
-  list(APPEND libraries cosim sim waves verilator_runtime large_rtl)
+  # The last four only complete the link of pvrdma::cosim.
+  list(APPEND libraries cosim sim waves posix verilator_runtime large_rtl)
   list(APPEND headers rtl/cosim/slice_factory.h waves/recorder.h waves/wave_options.h
        sim/verbs/cluster.h sim/verbs/verbs.h sim/host/stepping.h sim/host/verbs_types.h)
   install(TARGETS pvrdma-sim DESTINATION bin)

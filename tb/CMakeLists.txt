@@ -3,7 +3,7 @@ include(GoogleTest)
 
 add_library(pvrdma_test_main OBJECT)
 pvrdma_add_folders(pvrdma_test_main tb/support)
-target_link_libraries(pvrdma_test_main PUBLIC pvrdma::model GTest::gmock)
+target_link_libraries(pvrdma_test_main PUBLIC pvrdma::model pvrdma_posix GTest::gmock)
 
 # Builds tb/<folder>/*.cpp as <folder>_test, linked with the other arguments. With CLI among them,
 # the program is built too, and PVRDMA_SIM_BINARY is its path. Suites named Slow* and Guest* get the

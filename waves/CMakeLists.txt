@@ -1,6 +1,6 @@
 add_library(pvrdma_waves STATIC)
 pvrdma_add_folders(pvrdma_waves waves)
-target_link_libraries(pvrdma_waves PUBLIC pvrdma::model)
+target_link_libraries(pvrdma_waves PUBLIC pvrdma::model pvrdma_posix)
 
 # The view that is written beside a wave file is made from these.
 set(views views/request.gtkw views/doorbell.gtkw views/interrupts.gtkw)

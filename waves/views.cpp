@@ -1,20 +1,17 @@
 #include "waves/views.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <sstream>
-#include <stdexcept>
 #include <string_view>
 #include <utility>
 
 #include "waves/vcd_encoder.h"
+#include "waves/view_files.h"
 
 namespace pvrdma::waves {
 namespace {
@@ -22,14 +19,6 @@ namespace {
 constexpr std::string_view kShippedViews =
 #include "shipped_views.inc"
     ;
-
-void write_whole_file(const std::string& path, std::string_view text) {
-  std::ofstream file(path, std::ios::binary);
-  file << text;
-  file.close();
-  if (!file)
-    throw std::runtime_error(fmt::format("cannot write '{}': {}", path, std::strerror(errno)));
-}
 
 /// The lines of a GTKWave save file that show signals, and the filters that they refer to.
 class ViewText {
@@ -58,17 +47,17 @@ class ViewText {
 
   const std::string& text() const { return text_; }
 
-  void write_filters() const {
-    std::error_code reported_by_the_write;
-    if (!filters_.empty()) std::filesystem::create_directory(folder_, reported_by_the_write);
+  std::vector<TextFile> filters() const {
+    std::vector<TextFile> files;
     for (const auto& [name, filter] : filters_) {
       std::string lines;
       for (std::size_t value = 0; value < filter.second.size(); ++value) {
         const std::string_view label = filter.second[value];
         if (!label.empty()) lines += fmt::format("{} {}\n", value, label);
       }
-      write_whole_file(filter_path(name), lines);
+      files.push_back({filter_path(name), lines});
     }
+    return files;
   }
 
  private:
@@ -100,22 +89,25 @@ std::string view_path(const std::string& wave_path) {
                                      : path.replace_extension(".gtkw").string();
 }
 
-void write_view(const std::string& wave_path, const std::vector<SignalInfo>& signals,
-                const Focus& focus) {
+std::string write_view(const std::string& wave_path, const std::vector<SignalInfo>& signals,
+                       const Focus& focus) {
   const std::filesystem::path path = std::filesystem::absolute(view_path(wave_path));
   ViewText view(std::filesystem::path(path).replace_extension(".filters"));
   add_shipped_views(view, signals);
   if (view.text().empty()) {
     for (const SignalInfo& signal : signals) view.add(signal);
   }
-  view.write_filters();
   // At zoom Z, GTKWave shows about 5 * 2^-Z units of time in a window of this width.
   const double zoom = -std::log2(std::max(static_cast<double>(focus.to - focus.from) / 5, 1.0));
-  write_whole_file(
-      path, fmt::format("[dumpfile] \"{}\"\n[savefile] \"{}\"\n[timestart] {}\n"
-                        "[size] 1500 950\n*{:.3f} {}\n[sst_expanded] 0\n[signals_width] 400\n{}",
-                        std::filesystem::absolute(wave_path).string(), path.string(), focus.from,
-                        zoom, focus.marker ? std::to_string(*focus.marker) : "-1", view.text()));
+  const std::string text = fmt::format(
+      "[dumpfile] \"{}\"\n[savefile] \"{}\"\n[timestart] {}\n"
+      "[size] 1500 950\n*{:.3f} {}\n[sst_expanded] 0\n[signals_width] 400\n{}",
+      std::filesystem::absolute(wave_path).string(), path.string(), focus.from, zoom,
+      focus.marker ? std::to_string(*focus.marker) : "-1", view.text());
+  const std::vector<std::string> kept = write_unless_edited({path, text}, view.filters());
+  if (kept.empty()) return {};
+  return fmt::format("kept '{}' as edited; delete a view or a filter to have it written anew",
+                     fmt::join(kept, "', '"));
 }
 
 }  // namespace pvrdma::waves

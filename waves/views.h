@@ -19,8 +19,9 @@ struct Focus {
 std::string view_path(const std::string& wave_path);
 
 /// Writes the view of a wave file, and a folder of the filters that name its states. It holds the
-/// views in waves/views, cut down to the signals that the file has.
-void write_view(const std::string& wave_path, const std::vector<SignalInfo>& signals,
-                const Focus& focus);
+/// views in waves/views, cut down to the signals that the file has. A view or a filter that the
+/// user has edited is kept, and the warning that says so is returned.
+std::string write_view(const std::string& wave_path, const std::vector<SignalInfo>& signals,
+                       const Focus& focus);
 
 }  // namespace pvrdma::waves

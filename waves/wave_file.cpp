@@ -2,22 +2,21 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <stdexcept>
+#include <system_error>
 #include <utility>
 
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
+#include "posix/temporary.h"
 
 namespace pvrdma::waves {
 namespace {
@@ -39,6 +38,24 @@ bool fst_ends_at(std::istream& file, Time end) {
   return file && last == end && file.seekg(0);
 }
 
+/// The body of the converter's process. vcd2fst needs a folder of its own, which this process
+/// removes even if the simulator was killed.
+int convert_to_fst(const posix::Descriptor& input, const posix::Descriptor& output) {
+  const posix::TemporaryFolder folder;
+  const std::string fst = folder.path() / "waves.fst";
+  posix::Subprocess vcd2fst([&]() -> int {
+    dup2(input.get(), STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    posix::exec({"vcd2fst", "--vcdname=-", "--fstname=" + fst});
+  });
+  vcd2fst.wait();
+  // If it ended early, the simulator must not meet a closed socket and SIGPIPE.
+  for (std::string unread; posix::read_some(input.get(), unread);) unread.clear();
+  if (vcd2fst.exit_code() != 0) return 1;
+  std::filesystem::copy_file(fst, output.path(), std::filesystem::copy_options::overwrite_existing);
+  return 0;
+}
+
 }  // namespace
 
 bool names_descriptor(std::string_view path) {
@@ -52,48 +69,32 @@ WaveFile::WaveFile(std::string path) : path_(std::move(path)) {
     return;
   }
   const int start = names_descriptor(path_) ? O_APPEND : O_CREAT | O_TRUNC;
-  descriptor_ = path_ == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                             : open(path_.c_str(), O_WRONLY | O_CLOEXEC | start, 0666);
-  if (descriptor_ < 0) throw InputError(cannot_write(path_, std::strerror(errno)));
+  sink_ = posix::Descriptor(path_ == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                         : open(path_.c_str(), O_WRONLY | O_CLOEXEC | start, 0666));
+  if (!sink_) throw InputError(cannot_write(path_, std::strerror(errno)));
 }
 
 WaveFile::~WaveFile() {
-  release();
-  if (!converted_.empty()) unlink(converted_.c_str());
+  if (converter_ && sink_) shutdown(sink_.get(), SHUT_WR);
 }
 
 void WaveFile::start_converter() {
-  std::string converted = std::filesystem::temp_directory_path() / "pvrdma-waves-XXXXXX";
-  // A socket, unlike a pipe, can be written without SIGPIPE if the converter has died.
-  std::array<int, 2> ends{};
-  if (::close(mkstemp(converted.data())) != 0 ||
-      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw InputError(cannot_write(converted, std::strerror(errno)));
-  }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  // In a process group of its own, it outlives Ctrl-C and completes the file.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::string program = "vcd2fst";
-  std::string input = "--vcdname=-";
-  std::string output = "--fstname=" + converted;
-  const std::array<char*, 4> arguments{program.data(), input.data(), output.data(), nullptr};
-  const int failure =
-      posix_spawnp(&converter_, program.c_str(), &actions, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  ::close(ends[1]);
-  if (failure != 0) {
-    ::close(ends[0]);
-    unlink(converted.c_str());
+  if (!posix::find_program("vcd2fst")) {
     throw InputError(cannot_write(path_, "FST needs vcd2fst, from the package gtkwave"));
   }
-  descriptor_ = ends[0];
-  converted_ = converted;
+  try {
+    converted_ = posix::unnamed_file();
+  } catch (const std::system_error& error) {
+    throw InputError(cannot_write(path_, error.what()));
+  }
+  auto ends = posix::socket_pair();
+  sink_ = std::move(ends.first);
+  const auto body = [&] {
+    setpgid(0, 0);  // So that it outlives Ctrl-C and completes the file.
+    sink_ = {};
+    return convert_to_fst(ends.second, converted_);
+  };
+  converter_.emplace(body, 0);
 }
 
 void WaveFile::write(std::string_view text) {
@@ -103,45 +104,32 @@ void WaveFile::write(std::string_view text) {
 }
 
 void WaveFile::flush() {
-  std::string_view rest = buffer_;
-  while (!rest.empty() && error_.empty()) {
-    const ssize_t count = converter_ != 0
-                              ? send(descriptor_, rest.data(), rest.size(), MSG_NOSIGNAL)
-                              : ::write(descriptor_, rest.data(), rest.size());
-    if (count >= 0) {
-      rest.remove_prefix(static_cast<std::size_t>(count));
-    } else if (errno != EINTR) {
-      error_ = std::strerror(errno);
-    }
+  try {
+    if (error_.empty()) posix::write_all(sink_.get(), buffer_, path_);
+  } catch (const std::system_error& error) {
+    error_ = error.code().message();
   }
   buffer_.clear();
 }
 
-void WaveFile::release() {
-  if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0 && error_.empty()) {
-    error_ = std::strerror(errno);
-  }
-  if (converter_ == 0) return;
-  int status = 0;
-  while (waitpid(converter_, &status, 0) < 0 && errno == EINTR) {
-  }
-  converter_ = 0;
-  if (status != 0) error_ = "vcd2fst failed";
-}
-
 void WaveFile::close(Time end) {
   flush();
-  release();
-  if (error_.empty() && !converted_.empty()) copy_converted(end);
+  if (converter_) finish_conversion(end);
+  if (::close(sink_.release()) != 0 && error_.empty()) error_ = std::strerror(errno);
   if (!error_.empty()) throw std::runtime_error(cannot_write(path_, error_));
 }
 
-void WaveFile::copy_converted(Time end) {
-  std::ifstream from(converted_, std::ios::binary);
-  if (!fst_ends_at(from, end)) {
-    error_ = fmt::format("vcd2fst left '{}' incomplete", converted_);
-    return;
+void WaveFile::finish_conversion(Time end) {
+  // Closing would not end the input while a later fork holds a copy of the socket.
+  shutdown(sink_.get(), SHUT_WR);
+  converter_->wait();
+  std::ifstream from(converted_.path(), std::ios::binary);
+  if (converter_->exit_code() != 0) {
+    error_ = "vcd2fst failed";
+  } else if (!fst_ends_at(from, end)) {
+    error_ = "vcd2fst left it incomplete; is the temporary folder full?";
   }
+  if (!error_.empty()) return;
   std::ofstream to(path_, std::ios::binary);
   to << from.rdbuf();
   to.close();

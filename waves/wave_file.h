@@ -1,12 +1,13 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "model/core/time.h"
+#include "posix/descriptor.h"
+#include "posix/subprocess.h"
 
 namespace pvrdma::waves {
 
@@ -28,16 +29,16 @@ class WaveFile {
  private:
   void start_converter();
   void flush();
-  void release();
-  void copy_converted(Time end);
+  void finish_conversion(Time end);
 
   std::string path_;
   std::string buffer_;
   std::string error_;
-  std::string converted_;  ///< The converter's output, since it does not report failed writes.
   std::uint64_t size_ = 0;
-  int descriptor_ = -1;
-  pid_t converter_ = 0;
+  posix::Descriptor sink_;  ///< The file, or the converter's input.
+  posix::Descriptor
+      converted_;  ///< The converter's output, since it does not report failed writes.
+  std::optional<posix::Subprocess> converter_;
 };
 
 /// Whether the path stands for an open descriptor, whose file is not ours to replace.

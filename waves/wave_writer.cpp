@@ -98,7 +98,8 @@ class WaveWriter::Recording {
     encode_before(kNever);
     std::string warning = encoder_->finish(rtl_failed() ? 10 * lag_ : kNanosecond);
     if (!names_descriptor(options_.path) && std::filesystem::is_regular_file(options_.path)) {
-      write_view(options_.path, encoder_->signals(), focus());
+      const std::string kept = write_view(options_.path, encoder_->signals(), focus());
+      warning += warning.empty() || kept.empty() ? kept : "; " + kept;
     }
     return warning;
   }

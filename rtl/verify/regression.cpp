@@ -24,6 +24,7 @@ BenchOptions bench_options(const SliceParams& params) {
 /// A seed is deterministic, so it is cheaper to run the failure again than to record every seed.
 std::string record_failure(const RtlBuild& build, std::uint64_t seed, Cycle cycle,
                            const std::string& path, const SliceParams& params) {
+  std::string warning;
   try {
     Monitor monitor;
     waves::WaveWriter writer(monitor, {.path = path, .last = kCyclesBeforeFailure * kBenchPeriod},
@@ -32,12 +33,13 @@ std::string record_failure(const RtlBuild& build, std::uint64_t seed, Cycle cycl
     options.waves = &writer;
     run_seed(build, seed, options);
     monitor.fail({"mismatch", "", cycle * kBenchPeriod});
-    writer.finish();
+    warning = writer.finish();
   } catch (const std::exception& error) {
     return error.what();
   }
-  return fmt::format("{}, with its view {}; the failure is the last edge, at {} ns", path,
-                     waves::view_path(path), cycle * kBenchPeriod / kNanosecond);
+  return fmt::format("{}, with its view {}; the failure is the last edge, at {} ns{}", path,
+                     waves::view_path(path), cycle * kBenchPeriod / kNanosecond,
+                     warning.empty() ? "" : "; " + warning);
 }
 
 Check check_seeds(const RtlBuild& build, const RegressionOptions& options, Coverage* coverage,

@@ -24,7 +24,7 @@ class ExplainCommand : public Command {
 
   int execute() override {
     const Request request = request_.request();
-    const Job job = prepare(request);
+    const Job job = prepare_watched(request);
     Outputs outputs(job.files);
     reports_.add_to(outputs);
     Explanation explanation = explain_with_progress(job);
@@ -37,8 +37,7 @@ class ExplainCommand : public Command {
  private:
   Explanation explain_with_progress(const Job& job) const {
     ProgressBar bar;
-    return explain(job, question_, limits_,
-                   [&bar](std::size_t done, std::size_t total) { bar.show(done, total); });
+    return explain(job, question_, limits_, bar.hook());
   }
 
   std::string command_of(const Request& request) const {

@@ -84,7 +84,7 @@ class GuestCommand : public Command {
     }
     pcap_file_ = outputs_.add(pcap_path_);
     if (pcap_file_ != nullptr) pcap_file_->temp_path();
-    if (wave_options_) outputs_.add(wave_options_->path);
+    if (wave_options_) outputs_.add_waves(wave_options_->path);
     return guest::run_guests(
         options_, [this](guest::ModelSockets sockets) { return model(std::move(sockets)); });
   }

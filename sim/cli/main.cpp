@@ -2,9 +2,11 @@
 #include <sysc/kernel/sc_externs.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <memory>
+#include <new>
 #include <string>
 #include <vector>
 
@@ -79,7 +81,17 @@ int dispatch(std::vector<std::string> arguments) {
   return entry.command->execute();
 }
 
+/// Unwinding would need memory too. No output has a name before it is whole, so none is left.
+[[noreturn]] void exit_out_of_memory() {
+  std::fputs(
+      "pvrdma-sim: out of memory; raise this process's limit (see ulimit -v), or use fewer nodes "
+      "or flows\n",
+      stderr);
+  std::_Exit(kExitFailed);
+}
+
 int execute_command_line(const std::vector<std::string>& arguments) {
+  std::set_new_handler(exit_out_of_memory);
   try {
     return dispatch(arguments);
   } catch (const InputError& error) {

@@ -9,22 +9,37 @@
 #include "sim/report/json.h"
 #include "sim/report/result_pages.h"
 #include "sim/report/result_tables.h"
+#include "waves/views.h"
 
 namespace pvrdma::sim {
 
 OutputFile* Outputs::add(const std::string& path) {
   if (path.empty()) return nullptr;
-  if (OutputFile(path).is_stdout() && has_stdout())
+  const OutputFile file(path);
+  if (file.is_stdout() && has_stdout()) {
     throw InputError("only one output can go to standard output");
-  if (std::ranges::any_of(files_,
-                          [&path](const OutputFile& file) { return file.replaces(path); })) {
-    throw InputError(fmt::format("'{}' is named for two outputs", path));
   }
-  OutputFile& file = files_.emplace_back(path);
-  if (std::ranges::any_of(inputs_, [&file](const std::string& in) { return file.replaces(in); })) {
-    throw InputError(fmt::format("'{}' is an input, and would be overwritten", path));
+  claim(path, file.is_stream());
+  return &files_.emplace_back(path);
+}
+
+void Outputs::add_waves(const std::string& path) {
+  if (!path.empty() && !add(path)->is_stream()) claim(waves::view_path(path), false);
+}
+
+void Outputs::claim(const std::string& path, bool is_stream) {
+  for (const auto& [other, other_is_stream] : claimed_) {
+    // Streams are appended to, so two of them can share a file.
+    if ((is_stream && other_is_stream) || !same_file(path, other)) continue;
+    throw InputError(fmt::format("'{}' is named for two outputs{}", path,
+                                 path == other ? "" : ": it is also '" + other + "'"));
   }
-  return &file;
+  for (const std::string& input : inputs_) {
+    if (!same_file(path, input)) continue;
+    throw InputError(fmt::format("'{}' is an input{}, and would be overwritten", path,
+                                 path == input ? "" : ", '" + input + "'"));
+  }
+  claimed_.emplace_back(path, is_stream);
 }
 
 void Outputs::write(OutputFile* file, const std::function<std::string()>& content) {
@@ -54,20 +69,19 @@ void ReportFiles::declare(Flags& flags) {
 }
 
 void ReportFiles::add_to(Outputs& outputs) {
-  json_file_ = outputs.add(json);
-  csv_file_ = outputs.add(csv);
-  html_file_ = outputs.add(html);
+  json_file = outputs.add(json);
+  csv_file = outputs.add(csv);
+  html_file = outputs.add(html);
 }
 
 template <typename AnyReport>
 void ReportFiles::write(Outputs& outputs, const AnyReport& report) const {
-  outputs.write(json_file_, [&report] { return to_json(report); });
-  outputs.write(csv_file_, [&report] { return data_table(report).csv(); });
-  outputs.write(html_file_, [&report] { return to_html(report); });
+  outputs.write(json_file, [&report] { return to_json(report); });
+  outputs.write(csv_file, [&report] { return data_table(report).csv(); });
+  outputs.write(html_file, [&report] { return to_html(report); });
 }
 
 template void ReportFiles::write(Outputs&, const Report&) const;
-template void ReportFiles::write(Outputs&, const SweepReport&) const;
 template void ReportFiles::write(Outputs&, const Explanation&) const;
 
 void complain(std::string_view message) {

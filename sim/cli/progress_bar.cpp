@@ -4,8 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <string>
+
+#include "sim/report/table.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -32,14 +35,19 @@ void ProgressBar::show(double fraction, std::string_view note) {
   fraction = std::clamp(fraction, 0.0, 1.0);
   const std::string filled(static_cast<std::size_t>(fraction * kProgressWidth), '#');
   const auto elapsed = std::chrono::duration_cast<std::chrono::seconds>(now - start_);
-  const std::string line = fmt::format("{}[{:<{}}] {:3.0f}%  {}  {} s", kEraseLine, filled,
-                                       kProgressWidth, 100 * fraction, note, elapsed.count());
+  const std::string line =
+      fmt::format("{}[{:<{}}] {:3.0f}%  {}  {} s", kEraseLine, filled, kProgressWidth,
+                  std::floor(100 * fraction), printable(note), elapsed.count());
   std::fputs(line.c_str(), stderr);
 }
 
 void ProgressBar::show(std::size_t done, std::size_t total) {
   show(static_cast<double>(done) / static_cast<double>(total),
        fmt::format("{} of {}", done, total));
+}
+
+ProgressHook ProgressBar::hook() {
+  return [this](double fraction, std::string_view note) { show(fraction, note); };
 }
 
 }  // namespace pvrdma::sim

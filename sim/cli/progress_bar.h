@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <string_view>
 
+#include "sim/study/progress_hook.h"
+
 namespace pvrdma::sim {
 
 /// One line that is redrawn on standard error, if that is a terminal and the work takes a while.
@@ -17,6 +19,8 @@ class ProgressBar {
 
   void show(double fraction, std::string_view note);
   void show(std::size_t done, std::size_t total);
+  /// Calls show(). It must not outlive the bar.
+  ProgressHook hook();
 
  private:
   using Clock = std::chrono::steady_clock;

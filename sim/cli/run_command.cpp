@@ -4,7 +4,6 @@
 #include "sim/cli/outputs.h"
 #include "sim/cli/watched_run.h"
 #include "sim/report/terminal.h"
-#include "waves/views.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -23,7 +22,7 @@ class RunCommand : public Command {
   }
 
   int execute() override {
-    Job job = prepare(request_.request());
+    Job job = prepare_watched(request_.request());
     job.config.dump = dump_;
     job.config.waves = waves_.options();
     if (pcap_ == "-") throw InputError("--pcap is not text, so it needs a file");
@@ -31,10 +30,7 @@ class RunCommand : public Command {
     Outputs outputs(job.files);
     reports_.add_to(outputs);
     const Recordings recordings{.pcap = outputs.add(pcap_), .timeline = outputs.add(timeline_)};
-    // The wave writer writes these two itself.
-    if (job.config.waves && !outputs.add(job.config.waves->path)->is_stream()) {
-      outputs.add(waves::view_path(job.config.waves->path));
-    }
+    if (job.config.waves) outputs.add_waves(job.config.waves->path);
 
     const Report report = run_watched(job, outputs, recordings);
     reports_.write(outputs, report);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 
 #include "model/core/input_error.h"
@@ -8,8 +9,7 @@
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
 #include "sim/cli/progress_bar.h"
-#include "sim/report/captions.h"
-#include "sim/report/result_tables.h"
+#include "sim/cli/sweep_outputs.h"
 #include "sim/study/interruption.h"
 #include "sim/study/shell_line.h"
 #include "sim/study/slurm.h"
@@ -25,22 +25,6 @@ void make_folder(const std::filesystem::path& folder) {
     throw InputError(
         fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
   }
-}
-
-/// Returns whether any point failed.
-bool complain_of_points(const SweepReport& sweep) {
-  for (const std::string& warning : sweep.warnings) complain("warning: " + warning);
-  bool failed = false;
-  for (const SweepReport::Point& point : sweep.points) {
-    const Outcome& outcome = point.report.outcome;
-    for (const std::string& warning : outcome.warnings) {
-      complain(fmt::format("{}: warning: {}", title_of(sweep, point), warning));
-    }
-    if (!outcome.failure) continue;
-    complain(fmt::format("{}: {}", title_of(sweep, point), describe(*outcome.failure)));
-    failed = true;
-  }
-  return failed;
 }
 
 class SweepCommand : public Command {
@@ -63,28 +47,24 @@ class SweepCommand : public Command {
 
   int execute() override {
     if (task_) return execute_task();
-    const Sweep sweep(request_.request(), parse_axes(varied_), folder_);
+    Sweep sweep(request_.request(), parse_axes(varied_), folder_, ProgressBar().hook());
+    sweep.set_command("pvrdma-sim " + shell_line(arguments()));
     if (slurm_) require_slurm();
     Outputs outputs(sweep.input_files());
     copies_.add_to(outputs);
     make_folder(folder_);
-    ReportFiles results;
-    results.json = folder() / "results.json";
-    results.csv = folder() / "results.csv";
-    results.html = folder() / "report.html";
+    ReportFiles results{.json = folder() / "results.json",
+                        .csv = folder() / "results.csv",
+                        .html = folder() / "report.html"};
     results.add_to(outputs);
 
     const std::size_t reused = run_points(sweep);
-    SweepReport report = sweep.report(
-        slurm_ ? fmt::format("its task left no result; see {}", (folder() / "slurm").string())
-               : "its result was removed during the sweep");
-    report.command = "pvrdma-sim " + shell_line(arguments());
-    results.write(outputs, report);
-    copies_.write(outputs, report);
-    outputs.print(fmt::format("{}\n\n{}\n{} points, {} reused. Open {}\n",
-                              printable(conditions_of(report)), summary_table(report).text(),
-                              sweep.size(), reused, printable(results.html)));
-    return complain_of_points(report) || outputs.failed() ? kExitFailed : kExitDone;
+    SweepOutputs written(sweep.report(), folder(), {&results, &copies_});
+    write_points(sweep, written);
+    written.commit(outputs);
+    written.print(outputs, fmt::format("{} points, {} reused. Open {}", sweep.size(), reused,
+                                       printable(results.html)));
+    return written.any_point_failed() || outputs.failed() ? kExitFailed : kExitDone;
   }
 
  private:
@@ -106,32 +86,50 @@ class SweepCommand : public Command {
   }
 
   /// Returns how many had a result already.
-  std::size_t run_points(const Sweep& sweep) const {
-    const std::vector<std::size_t> pending = sweep.start();
-    const std::size_t reused = sweep.size() - pending.size();
-    std::size_t finished = reused;
-    ProgressBar bar;
-    const auto progress = [&](std::size_t done) {
-      bar.show(finished = reused + done, sweep.size());
-    };
+  std::size_t run_points(Sweep& sweep) {
+    const std::vector<std::size_t> pending = sweep.start(ProgressBar().hook());
     if (slurm_ && !pending.empty()) {
       std::vector<std::string> task = arguments();
       task.emplace_back("--slurm-task");
-      run_on_slurm(sweep, pending, task, folder() / "slurm", progress);
+      const Interruption counting;
+      job_.emplace(pending, task, folder() / "slurm");
+      job_->wait(sweep, ProgressBar().hook(), complain);
     } else {
-      sweep.run(pending, limits_, progress);
+      sweep.run(pending, limits_, ProgressBar().hook());
     }
     if (Interruption::count() != 0) {
+      const std::string done =
+          fmt::format("{} of {} points done", sweep.size() - sweep.without_result(pending).size(),
+                      sweep.size());
       throw std::runtime_error(
-          fmt::format("interrupted with {} of {} points done; the same command goes on from there",
-                      finished, sweep.size()));
+          task_ ? fmt::format("Slurm stopped this task with {}; the sweep reports why", done)
+                : fmt::format("interrupted with {}; the same command goes on from there", done));
     }
-    return reused;
+    return sweep.size() - pending.size();
+  }
+
+  void write_points(const Sweep& sweep, SweepOutputs& written) {
+    ProgressBar bar;
+    for (std::size_t i = 0; i < sweep.size(); ++i) {
+      bar.show(static_cast<double>(i) / static_cast<double>(sweep.size()), "writing the results");
+      SweepReport::Point point = sweep.report().points[i];
+      std::optional<Failure>& failure = point.report.outcome.failure;
+      if (std::optional<Report> result = sweep.result(i)) {
+        point.report = std::move(*result);
+        // A simulation that meets Slurm's memory limit sees only the signal.
+        if (job_ && failure && failure->kind == "crash")
+          failure->message += "; " + job_->fate_of(i);
+      } else {
+        failure = Failure{"not_run", job_ ? "there is no result; " + job_->fate_of(i)
+                                          : "its result was removed during the sweep"};
+      }
+      written.add(point);
+    }
   }
 
   int execute_task() {
-    const Sweep share(request_.request(), parse_axes(varied_), folder_,
-                      [this](std::size_t point) { return slurm_task_of(point) == task_; });
+    Sweep share(request_.request(), parse_axes(varied_), folder_, ProgressBar().hook(),
+                [this](std::size_t point) { return slurm_task_of(point) == task_; });
     limits_.parallel = 1;
     run_points(share);
     return kExitDone;
@@ -144,6 +142,7 @@ class SweepCommand : public Command {
   bool slurm_ = false;
   std::optional<std::uint64_t> task_;
   ReportFiles copies_;
+  std::optional<SlurmJob> job_;
 };
 
 }  // namespace

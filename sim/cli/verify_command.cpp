@@ -68,7 +68,7 @@ class VerifyCommand : public Command {
     if (options_.wave_path == "-") throw InputError("--vcd: the waves of a failure need a file");
     Outputs outputs;
     OutputFile* junit = outputs.add(junit_);
-    outputs.add(options_.wave_path);
+    outputs.add_waves(options_.wave_path);
 
     std::vector<cosim::Check> checks;
     cosim::run_regression(options_, [&](const cosim::Check& check) {

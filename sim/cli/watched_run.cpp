@@ -13,6 +13,7 @@
 #include "sim/report/pcap_writer.h"
 #include "sim/report/timeline.h"
 #include "sim/study/forked_run.h"
+#include "sim/study/trace_file.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -36,8 +37,7 @@ Outcome simulate_and_record(const Config& config, Outputs& outputs, const Record
   ProgressBar bar;
   Hooks hooks;
   hooks.progress = [&bar](const Progress& progress) {
-    bar.show((static_cast<double>(progress.result) + progress.fraction) /
-                 static_cast<double>(progress.results),
+    bar.show(fraction_of(progress),
              fmt::format("{:.3f} ms simulated", to_ns(progress.simulated) / 1e6));
     return true;
   };
@@ -69,11 +69,13 @@ Outcome simulate_and_record(const Config& config, Outputs& outputs, const Record
 
 }  // namespace
 
+Job prepare_watched(const Request& request) {
+  ProgressBar bar;
+  TraceCache traces(bar.hook());
+  return prepare(request, &traces);
+}
+
 Report run_watched(const Job& job, Outputs& outputs, const Recordings& recordings) {
-  // The names are chosen here, so that this process can remove what a crashed child leaves.
-  for (OutputFile* file : {recordings.pcap, recordings.timeline}) {
-    if (file != nullptr) file->temp_path();
-  }
   // The child's last character says whether its recordings were written.
   const auto work = [&](std::size_t) {
     const std::string text = to_text(simulate_and_record(job.config, outputs, recordings));

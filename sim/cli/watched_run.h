@@ -11,6 +11,9 @@ struct Recordings {
   OutputFile* timeline = nullptr;
 };
 
+/// prepare(), with progress on a terminal.
+Job prepare_watched(const Request& request);
+
 /// Simulates in a child, with progress on a terminal. Throws InputError.
 Report run_watched(const Job& job, Outputs& outputs, const Recordings& recordings = {});
 

@@ -1,13 +1,6 @@
 #include "sim/report/data_files.h"
 
-#include <fmt/format.h>
-
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
-#include <sstream>
-#include <stdexcept>
 #include <utility>
 
 namespace pvrdma::sim {
@@ -25,17 +18,6 @@ std::filesystem::path cache_folder() {
       return std::filesystem::path(value) / below / "pvrdma-sim";
   }
   return {};
-}
-
-std::string read_whole_file(const std::filesystem::path& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) {
-    throw std::runtime_error(
-        fmt::format("cannot read '{}': {}", path.string(), std::strerror(errno)));
-  }
-  std::ostringstream content;
-  content << file.rdbuf();
-  return std::move(content).str();
 }
 
 }  // namespace pvrdma::sim

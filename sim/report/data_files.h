@@ -14,7 +14,4 @@ std::filesystem::path data_folder();
 /// pvrdma-sim in the user's cache folder. Empty if the environment names none.
 std::filesystem::path cache_folder();
 
-/// Throws std::runtime_error, naming the file.
-std::string read_whole_file(const std::filesystem::path& path);
-
 }  // namespace pvrdma::sim

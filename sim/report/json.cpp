@@ -267,20 +267,21 @@ std::string to_json(const Report& report) { return document(encode(report)); }
 
 std::string to_json(const Explanation& explanation) { return document(encode(explanation)); }
 
-// A line for each point, so that only one of them is held as a tree at a time.
-std::string to_json(const SweepReport& sweep) {
-  std::string text =
-      document({{"command", sweep.command}, {"keys", sweep.keys}, {"warnings", sweep.warnings}});
-  text.replace(text.rfind("\n}"), std::string::npos, ",\n \"points\": [");
-  for (const SweepReport::Point& point : sweep.points) {
-    Json entry;
-    for (std::size_t i = 0; i < sweep.keys.size(); ++i) {
-      entry["vary"][sweep.keys[i]] = point.values[i];
-    }
-    entry.update(encode(point.report));
-    text += (&point == &sweep.points.front() ? "\n  " : ",\n  ") + dump(entry, -1);
+void write_json(const SweepReport& sweep, std::size_t index, const SweepReport::Point& point,
+                const TextSink& sink) {
+  if (index == 0) {
+    const std::string start =
+        document({{"command", sweep.command}, {"keys", sweep.keys}, {"warnings", sweep.warnings}});
+    sink(start.substr(0, start.rfind("\n}")) + ",\n \"points\": [");
   }
-  return text + "\n ]\n}\n";
+  Json body = encode(point.report);
+  Json entry = object_with_room(1 + body.size());
+  for (std::size_t i = 0; i < sweep.keys.size(); ++i)
+    entry["vary"][sweep.keys[i]] = point.values[i];
+  for (const auto& item : body.items()) entry[item.key()] = std::move(item.value());
+  sink(index == 0 ? "\n  " : ",\n  ");
+  sink(dump(entry, -1));
+  if (index + 1 == sweep.points.size()) sink("\n ]\n}\n");
 }
 
 std::string to_json(const Table& table, const std::string& name) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "posix/descriptor.h"
 #include "sim/report/data_files.h"
 #include "sim/report/json.h"
 
@@ -24,6 +25,22 @@ std::string html_text(std::string_view text) {
     }
   }
   return safe;
+}
+
+std::string html_element(std::string_view tag, std::string_view text, std::string_view attributes) {
+  return fmt::format("<{0}{1}>{2}</{0}>", tag, attributes, html_text(text));
+}
+
+constexpr std::string_view kTableStart = R"(<div class="table"><table>)";
+constexpr std::string_view kTableEnd = "</table></div>\n";
+
+std::string html_row(std::string_view tag, const Table::Row& row,
+                     const std::vector<Table::Column>& columns) {
+  std::string html = "<tr>";
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    html += html_element(tag, row[i], columns[i].numeric ? R"( class="number")" : "");
+  }
+  return html + "</tr>\n";
 }
 
 std::string json_number(double value) {
@@ -75,21 +92,18 @@ void Page::warning(std::string_view text) { element("p", text, R"( class="warnin
 void Page::command(std::string_view text) { element("pre", text); }
 
 void Page::table(const Table& table) {
-  std::vector<std::string_view> alignment(table.header.size());
-  for (std::size_t column = 0; column < alignment.size(); ++column) {
-    if (table.is_numeric(column)) alignment[column] = R"( class="number")";
-  }
-  const auto add_row = [&](std::string_view tag, const Table::Row& row) {
-    body_ += "<tr>";
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      element(tag, row[column], alignment[column]);
-    }
-    body_ += "</tr>\n";
-  };
-  body_ += R"(<div class="table"><table>)";
-  add_row("th", table.header);
-  for (const Table::Row& row : table.rows) add_row("td", row);
-  body_ += "</table></div>\n";
+  const std::vector<Table::Column> columns = table.columns();
+  body_ += kTableStart;
+  body_ += html_row("th", table.header, columns);
+  for (const Table::Row& row : table.rows) body_ += html_row("td", row, columns);
+  body_ += kTableEnd;
+}
+
+void Page::table(const SpooledTable& table) {
+  body_ += kTableStart;
+  body_ += html_row("th", table.header(), table.columns());
+  spooled_.emplace_back(body_.size(), &table);
+  body_ += kTableEnd;
 }
 
 void Page::chart(const LineChart& chart) {
@@ -119,19 +133,34 @@ void Page::begin_folded(std::string_view summary) {
 
 void Page::end_folded() { body_ += "</section></details>\n"; }
 
-std::string Page::html() const {
+void Page::write(const TextSink& sink) const {
   const std::filesystem::path folder = data_folder() / "page";
-  return fmt::format(
-      "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-      "<title>{}</title>\n<style>\n{}</style>\n</head>\n<body>\n<section>\n{}</section>\n"
-      "<script>\n{}\n</script>\n<script>\n{}</script>\n</body>\n</html>\n",
-      html_text(title_), read_whole_file(folder / "page.css"), body_,
-      read_whole_file(PVRDMA_CHART_JS), read_whole_file(folder / "page.js"));
+  sink(
+      fmt::format("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                  "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                  "<title>{}</title>\n<style>\n{}</style>\n</head>\n<body>\n<section>\n",
+                  html_text(title_), posix::read_file(folder / "page.css")));
+  const std::string_view body = body_;
+  std::size_t written = 0;
+  for (const auto& [place, table] : spooled_) {
+    sink(body.substr(written, place - written));
+    written = place;
+    const std::vector<Table::Column> columns = table->columns();
+    table->for_each_row([&](const Table::Row& row) { sink(html_row("td", row, columns)); });
+  }
+  sink(body.substr(written));
+  sink(fmt::format("</section>\n<script>\n{}\n</script>\n<script>\n{}</script>\n</body>\n</html>\n",
+                   posix::read_file(PVRDMA_CHART_JS), posix::read_file(folder / "page.js")));
+}
+
+std::string Page::html() const {
+  std::string all;
+  write([&all](std::string_view part) { all += part; });
+  return all;
 }
 
 void Page::element(std::string_view tag, std::string_view text, std::string_view attributes) {
-  body_ += fmt::format("<{0}{1}>{2}</{0}>", tag, attributes, html_text(text));
+  body_ += html_element(tag, text, attributes);
 }
 
 void Page::figure(std::string_view title, const std::string& json) {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "sim/report/spooled_table.h"
 #include "sim/report/table.h"
 
 namespace pvrdma::sim {
@@ -53,6 +55,13 @@ struct BarChart {
   std::vector<Series> series;
 };
 
+/// Adds the series if there is none of that name.
+template <typename Series>
+Series& series_named(std::vector<Series>& all, const std::string& name) {
+  const auto found = std::ranges::find(all, name, &Series::name);
+  return found != all.end() ? *found : all.emplace_back(Series{.name = name});
+}
+
 /// One HTML file that needs no network. Everything given to it is shown as plain text.
 class Page {
  public:
@@ -63,6 +72,8 @@ class Page {
   void warning(std::string_view text);
   void command(std::string_view text);
   void table(const Table& table);
+  /// Its rows are read only when the page is written.
+  void table(const SpooledTable& table);
   /// A chart with nothing to show is left out. Neighbours stand side by side.
   void chart(const LineChart& chart);
   void chart(const BarChart& chart);
@@ -70,6 +81,7 @@ class Page {
   void begin_folded(std::string_view summary);
   void end_folded();
 
+  void write(const TextSink& sink) const;
   std::string html() const;
 
  private:
@@ -78,6 +90,7 @@ class Page {
 
   std::string title_;
   std::string body_;
+  std::vector<std::pair<std::size_t, const SpooledTable*>> spooled_;  ///< With their places in it.
 };
 
 }  // namespace pvrdma::sim

@@ -21,6 +21,8 @@ struct Report {
   Outcome outcome;
 };
 
+/// The reports of its points lack their outcomes, which are too large to hold together: each
+/// output is shown one whole point at a time.
 struct SweepReport {
   struct Point {
     std::vector<std::string> values;  ///< One for each key.

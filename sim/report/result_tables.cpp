@@ -136,15 +136,13 @@ void add_rows(Table& table, const Report& report, CellMaker make, const Cells& v
   }
 }
 
-Table sweep_table(const SweepReport& sweep, CellMaker make) {
-  Table table;
-  for (const SweepReport::Point& point : sweep.points) {
-    Cells varied;
-    for (std::size_t i = 0; i < sweep.keys.size(); ++i) {
-      varied.emplace_back(sweep.keys[i], point.values[i]);
-    }
-    add_rows(table, point.report, make, varied);
+Table point_table(const SweepReport& sweep, const SweepReport::Point& point, CellMaker make) {
+  Cells varied;
+  for (std::size_t i = 0; i < sweep.keys.size(); ++i) {
+    varied.emplace_back(sweep.keys[i], point.values[i]);
   }
+  Table table;
+  add_rows(table, point.report, make, varied);
   return table;
 }
 
@@ -157,10 +155,8 @@ Table summary_table(const Report& report) {
   return table;
 }
 
-Table summary_table(const SweepReport& sweep) {
-  Table table = sweep_table(sweep, summary_cells);
-  table.drop_empty_columns();
-  return table;
+Table summary_rows(const SweepReport& sweep, const SweepReport::Point& point) {
+  return point_table(sweep, point, summary_cells);
 }
 
 Table summary_table(const Explanation& explanation) {
@@ -192,7 +188,9 @@ Table data_table(const Report& report) {
   return table;
 }
 
-Table data_table(const SweepReport& sweep) { return sweep_table(sweep, data_cells); }
+Table data_table(const SweepReport& sweep, const SweepReport::Point& point) {
+  return point_table(sweep, point, data_cells);
+}
 
 Table data_table(const Explanation& explanation) {
   Table table{.header = {"key", "value", "changed_to", "metric", "unit", "baseline", "figure",

@@ -12,12 +12,13 @@ namespace pvrdma::sim {
 
 /// A row for each result, rounded for reading, without the columns that nothing measured.
 Table summary_table(const Report& report);
-Table summary_table(const SweepReport& sweep);
 Table summary_table(const Explanation& explanation);
+/// Those of one point, with every column, since another point may fill it.
+Table summary_rows(const SweepReport& sweep, const SweepReport::Point& point);
 
 /// The same rows for programs: the columns do not depend on what was measured.
 Table data_table(const Report& report);
-Table data_table(const SweepReport& sweep);
+Table data_table(const SweepReport& sweep, const SweepReport::Point& point);
 Table data_table(const Explanation& explanation);
 
 Table resource_table(const Result& result, std::size_t most);

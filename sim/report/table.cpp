@@ -29,14 +29,30 @@ std::string csv_cell(std::string cell) {
   return quoted;
 }
 
+std::string csv_line(Table::Row row) {
+  std::ranges::transform(row, row.begin(), csv_cell);
+  return fmt::format("{}\n", fmt::join(row, ","));
+}
+
+bool is_empty_or_number(const std::string& cell) {
+  const std::size_t digit = cell.find_first_not_of("+-");
+  return digit == std::string::npos || std::isdigit(static_cast<unsigned char>(cell[digit])) != 0;
+}
+
 }  // namespace
 
-bool Table::is_numeric(std::size_t column) const {
-  return std::ranges::all_of(rows, [column](const Row& row) {
-    const std::string& cell = row[column];
-    const std::size_t digit = cell.find_first_not_of("+-");
-    return digit == std::string::npos || std::isdigit(static_cast<unsigned char>(cell[digit])) != 0;
-  });
+std::vector<Table::Column> Table::columns(std::vector<Column> above) const {
+  above.resize(header.size());
+  for (std::size_t i = 0; i < header.size(); ++i) {
+    Column& column = above[i];
+    column.width = std::max(column.width, code_points(printable(header[i])));
+    for (const Row& row : rows) {
+      column.width = std::max(column.width, code_points(printable(row[i])));
+      column.numeric &= is_empty_or_number(row[i]);
+      column.empty &= row[i].empty();
+    }
+  }
+  return above;
 }
 
 void Table::drop_empty_columns() {
@@ -50,32 +66,17 @@ void Table::drop_empty_columns() {
 }
 
 std::string Table::text(std::string_view indent) const {
-  std::vector<std::string> lines(rows.size() + 1, std::string(indent));
-  for (std::size_t column = 0; column < header.size(); ++column) {
-    std::vector<std::string> cells{printable(header[column])};
-    for (const Row& row : rows) cells.push_back(printable(row[column]));
-    const std::size_t width = code_points(std::ranges::max(cells, {}, code_points));
-    const bool right = is_numeric(column);
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      const std::string padding(width - code_points(cells[i]), ' ');
-      lines[i] += (right ? padding + cells[i] : cells[i] + padding) + "  ";
-    }
-  }
-  std::string all;
-  for (const std::string& line : lines) {
-    all += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
-  }
+  const std::vector<Column> layout = columns();
+  std::string all = std::string(indent) + aligned_line(header, layout);
+  for (const Row& row : rows) all += std::string(indent) + aligned_line(row, layout);
   return all;
 }
 
-std::string Table::csv() const {
+std::string Table::csv() const { return csv_line(header) + csv_rows(); }
+
+std::string Table::csv_rows() const {
   std::string all;
-  const auto add = [&all](Row row) {
-    std::ranges::transform(row, row.begin(), csv_cell);
-    all += fmt::format("{}\n", fmt::join(row, ","));
-  };
-  add(header);
-  std::ranges::for_each(rows, add);
+  for (const Row& row : rows) all += csv_line(row);
   return all;
 }
 
@@ -84,6 +85,16 @@ std::string Table::markdown() const {
                                 fmt::join(Row(header.size(), "---"), "|"));
   for (const Row& row : rows) all += fmt::format("| {} |\n", fmt::join(row, " | "));
   return all;
+}
+
+std::string aligned_line(const Table::Row& row, const std::vector<Table::Column>& columns) {
+  std::string line;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const std::string cell = printable(row[i]);
+    const std::string padding(columns[i].width - code_points(cell), ' ');
+    line += (columns[i].numeric ? padding + cell : cell + padding) + "  ";
+  }
+  return line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
 }
 
 std::string printable(std::string_view text) {

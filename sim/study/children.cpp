@@ -1,28 +1,23 @@
 #include "sim/study/children.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <fstream>
 #include <list>
-#include <system_error>
+#include <new>
 #include <utility>
 #include <vector>
 
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
+#include "posix/descriptor.h"
+#include "posix/subprocess.h"
 #include "sim/study/interruption.h"
 
 namespace pvrdma::sim {
@@ -31,6 +26,17 @@ namespace {
 using Status = ChildResult::Status;
 
 constexpr int kWatchMilliseconds = 20;
+constexpr int kExitOutOfMemory = 99;
+
+// A child sends one of these for each percent of its work, then its status as a byte, then the
+// text.
+constexpr char kPercentMark = '.';
+
+/// In a child, its way to its parent.
+struct {
+  int socket = -1;
+  int percent_sent = 0;
+} to_parent;
 
 std::size_t processors() {
   cpu_set_t set;
@@ -47,11 +53,11 @@ ChildResult attempt(const std::function<std::string()>& work) {
   }
 }
 
-/// Sends the status as one byte, then the text.
-[[noreturn]] void be_child(pid_t parent, int pipe, const ChildLimits& limits,
+[[noreturn]] void be_child(int socket, const ChildLimits& limits,
                            const std::function<std::string()>& work) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(EXIT_FAILURE);
+  to_parent = {.socket = socket};
+  // SystemC would catch std::bad_alloc, and report it as a fault of the model.
+  std::set_new_handler([] { _exit(kExitOutOfMemory); });
   Interruption::become_child();
   if (limits.cpu_time) {
     const Time micros = std::max<Time>(*limits.cpu_time / kMicrosecond, 1);
@@ -60,97 +66,76 @@ ChildResult attempt(const std::function<std::string()>& work) {
     setitimer(ITIMER_PROF, &timer, nullptr);
   }
   const ChildResult result = attempt(work);
-  const std::string message = static_cast<char>(result.status) + result.text;
-  for (std::string_view rest = message; !rest.empty();) {
-    const ssize_t written = write(pipe, rest.data(), rest.size());
-    if (written < 0) _exit(EXIT_FAILURE);
-    rest.remove_prefix(written);
-  }
+  posix::write_all(socket, std::string(1, static_cast<char>(result.status)), "a result");
+  posix::write_all(socket, result.text, "a result");
   std::exit(EXIT_SUCCESS);
 }
 
 class Child {
  public:
   Child(std::size_t index, const ChildLimits& limits, const std::function<std::string()>& work)
-      : index_(index), limits_(&limits) {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot open a pipe");
-    }
-    std::fflush(nullptr);
-    const pid_t parent = getpid();
-    pid_ = fork();
-    if (pid_ == 0) be_child(parent, ends[1], limits, work);
-    const int cause = errno;
-    close(ends[1]);
-    pipe_ = ends[0];
-    if (pid_ < 0) {
-      close(pipe_);
-      throw std::system_error(cause, std::generic_category(), "cannot start a simulation");
-    }
-  }
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() {
-    close(pipe_);
-    if (pid_ == 0) return;
-    kill(pid_, SIGKILL);
-    waitpid(pid_, nullptr, 0);
+      : index_(index),
+        limits_(&limits),
+        process_([&]() -> int { be_child(ends_.second.get(), limits, work); }) {
+    ends_.second = {};
   }
 
   std::size_t index() const { return index_; }
-  int pipe() const { return pipe_; }
+  int socket() const { return ends_.first.get(); }
+  double fraction() const { return static_cast<double>(percent_) / 100; }
 
-  /// Call when the pipe is readable. False once the child has closed it.
+  /// Call when the socket is readable. False once the child has closed it.
   bool receive() {
-    std::array<char, 1 << 16> block;
-    const ssize_t size = read(pipe_, block.data(), block.size());
-    if (size > 0) received_.append(block.data(), size);
-    return size > 0;
+    const bool open = posix::read_some(socket(), received_);
+    const std::size_t marks = std::min(received_.find_first_not_of(kPercentMark), received_.size());
+    percent_ += marks;
+    received_.erase(0, marks);
+    return open;
   }
 
   void watch() {
     if (Interruption::count() == 1 && !std::exchange(told_to_stop_, true)) {
-      Interruption::pass_on(pid_);
+      Interruption::pass_on(process_.id());
     }
     over_memory_ |= limits_->memory && resident_bytes() > *limits_->memory;
-    if (over_memory_ || Interruption::count() > 1) kill(pid_, SIGKILL);
+    if (over_memory_ || Interruption::count() > 1) process_.send(SIGKILL);
   }
 
   ChildResult finish() {
-    int status = 0;
-    waitpid(std::exchange(pid_, 0), &status, 0);
+    process_.wait();
     if (over_memory_) {
       return {Status::memory_limit, fmt::format("the simulation needed more than {} of memory",
                                                 format_quantity(*limits_->memory, Unit::size))};
     }
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF && limits_->cpu_time) {
+    if (process_.exit_code() == kExitOutOfMemory) {
+      return {Status::memory_limit,
+              "the simulation needed more memory than its process may have (see ulimit -v)"};
+    }
+    if (process_.fatal_signal() == SIGPROF && limits_->cpu_time) {
       return {Status::time_limit, fmt::format("the simulation needed more than {} of CPU time",
                                               format_quantity(*limits_->cpu_time, Unit::time))};
     }
-    if (WIFSIGNALED(status)) {
-      return {Status::crash, fmt::format("the simulation ended on signal {} ({})", WTERMSIG(status),
-                                         strsignal(WTERMSIG(status)))};
+    if (process_.exit_code() != 0 || received_.empty()) {
+      return {Status::crash, fmt::format("the simulation {}, with no result", process_.fate())};
     }
-    if (status != 0 || received_.empty()) {
-      return {Status::crash, fmt::format("the simulation ended with exit code {} and no result",
-                                         WEXITSTATUS(status))};
-    }
-    return {static_cast<Status>(received_.front()), received_.substr(1)};
+    const auto status = static_cast<Status>(received_.front());
+    received_.erase(0, 1);
+    return {status, std::move(received_)};
   }
 
  private:
   std::uint64_t resident_bytes() const {
     std::uint64_t mapped = 0;
     std::uint64_t resident = 0;
-    std::ifstream(fmt::format("/proc/{}/statm", pid_)) >> mapped >> resident;
+    std::ifstream(fmt::format("/proc/{}/statm", process_.id())) >> mapped >> resident;
     return resident * getpagesize();
   }
 
   std::size_t index_;
   const ChildLimits* limits_;
-  pid_t pid_ = 0;
-  int pipe_ = -1;
+  std::pair<posix::Descriptor, posix::Descriptor> ends_ = posix::socket_pair();
+  posix::Subprocess process_;
+  std::size_t percent_ = 0;
   std::string received_;
   bool told_to_stop_ = false;
   bool over_memory_ = false;
@@ -160,7 +145,8 @@ class Child {
 
 void run_in_children(std::size_t count, const ChildLimits& limits,
                      const std::function<std::string(std::size_t)>& work,
-                     const std::function<void(std::size_t, const ChildResult&)>& done) {
+                     const std::function<void(std::size_t, const ChildResult&)>& done,
+                     const ProgressHook& progress) {
   const Interruption counting;
   const std::size_t parallel = limits.parallel != 0 ? limits.parallel : processors();
   std::list<Child> running;
@@ -170,21 +156,34 @@ void run_in_children(std::size_t count, const ChildLimits& limits,
     }
     if (running.empty()) return;
 
-    std::vector<pollfd> pipes;
-    pipes.reserve(running.size());
-    for (const Child& child : running) pipes.push_back({.fd = child.pipe(), .events = POLLIN});
-    poll(pipes.data(), pipes.size(), kWatchMilliseconds);
+    std::vector<pollfd> sockets;
+    sockets.reserve(running.size());
+    for (const Child& child : running) sockets.push_back({.fd = child.socket(), .events = POLLIN});
+    poll(sockets.data(), sockets.size(), kWatchMilliseconds);
+    double under_way = 0;
     auto child = running.begin();
-    for (const pollfd& pipe : pipes) {
+    for (const pollfd& socket : sockets) {
       child->watch();
-      if (pipe.revents == 0 || child->receive()) {
-        ++child;
+      if (socket.revents == 0 || child->receive()) {
+        under_way += child++->fraction();
         continue;
       }
       done(child->index(), child->finish());
       child = running.erase(child);
     }
+    if (!progress) continue;
+    const std::size_t finished = next - running.size();
+    progress((static_cast<double>(finished) + under_way) / static_cast<double>(count),
+             fmt::format("{} of {} done", finished, count));
   }
+}
+
+void report_progress_to_parent(double fraction) {
+  // The last percent comes with the result.
+  const int percent = std::min(static_cast<int>(100 * fraction), 99);
+  if (to_parent.socket < 0 || percent <= to_parent.percent_sent) return;
+  const int marks = percent - std::exchange(to_parent.percent_sent, percent);
+  posix::write_all(to_parent.socket, std::string(marks, kPercentMark), "the progress");
 }
 
 }  // namespace pvrdma::sim

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "model/core/time.h"
+#include "sim/study/progress_hook.h"
 
 namespace pvrdma::sim {
 
@@ -26,6 +27,10 @@ struct ChildResult {
 /// each ends. After Ctrl-C it starts no more and waits for the rest, which a second Ctrl-C kills.
 void run_in_children(std::size_t count, const ChildLimits& limits,
                      const std::function<std::string(std::size_t)>& work,
-                     const std::function<void(std::size_t, const ChildResult&)>& done);
+                     const std::function<void(std::size_t, const ChildResult&)>& done,
+                     const ProgressHook& progress = {});
+
+/// For `work`: tells the parent's `progress` how far it has come.
+void report_progress_to_parent(double fraction);
 
 }  // namespace pvrdma::sim

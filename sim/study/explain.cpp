@@ -121,19 +121,18 @@ std::size_t find_result(const Outcome& outcome, const std::string& flow) {
 std::vector<std::optional<double>> measure_all(
     const std::vector<Config>& trials,
     const std::function<std::optional<double>(const Outcome&)>& figure_of,
-    const ChildLimits& limits, const std::function<void(std::size_t, std::size_t)>& progress) {
+    const ChildLimits& limits, const ProgressHook& progress) {
   const auto measure = [&](std::size_t i) {
     const std::optional<double> figure = figure_of(simulate_until_interrupted(trials[i]));
     return figure ? fmt::to_string(*figure) : "";
   };
   std::vector<std::optional<double>> figures(trials.size());
-  std::size_t finished = 0;
-  run_in_children(trials.size(), limits, measure, [&](std::size_t i, const ChildResult& child) {
+  const auto keep = [&](std::size_t i, const ChildResult& child) {
     if (child.status == ChildResult::Status::done && !child.text.empty()) {
       figures[i] = std::stod(child.text);
     }
-    progress(++finished, trials.size());
-  });
+  };
+  run_in_children(trials.size(), limits, measure, keep, progress);
   if (Interruption::count() != 0) throw std::runtime_error("interrupted");
   return figures;
 }
@@ -155,7 +154,7 @@ void rank_effects(Explanation& explanation) {
 }  // namespace
 
 Explanation explain(const Job& job, const Question& question, const ChildLimits& limits,
-                    const std::function<void(std::size_t, std::size_t)>& progress) {
+                    const ProgressHook& progress) {
   const auto* test = std::get_if<TestSpec>(&job.config.workload);
   if (test != nullptr && test->all_sizes) {
     throw InputError("explain takes one size at a time; give -s instead of -a");
@@ -163,10 +162,14 @@ Explanation explain(const Job& job, const Question& question, const ChildLimits&
   const char* usual = test != nullptr && test->name.ends_with("_bw") ? "bandwidth" : "mean";
   const Metric metric = find_metric(question.metric.empty() ? usual : question.metric);
 
-  Explanation explanation{.baseline = job.report_of(simulate_all({job.config}, limits).front()),
-                          .metric = metric.title,
-                          .unit = metric.unit,
-                          .seeds = kSeedsCompared};
+  const auto first_run = [&progress](double fraction, std::string_view /*note*/) {
+    progress(fraction, "the unchanged run");
+  };
+  Explanation explanation{
+      .baseline = job.report_of(simulate_all({job.config}, limits, first_run).front()),
+      .metric = metric.title,
+      .unit = metric.unit,
+      .seeds = kSeedsCompared};
   Outcome& baseline = explanation.baseline.outcome;
   if (baseline.failure) {
     // Some input is refused only when the modules are built.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
 #include <string>
 
 #include "sim/report/report.h"
@@ -16,8 +14,8 @@ struct Question {
 };
 
 /// Reruns the job with each parameter changed in turn, and with other seeds. Throws if the job
-/// itself fails. `progress` is told how many runs are done, of how many.
+/// itself fails.
 Explanation explain(const Job& job, const Question& question, const ChildLimits& limits,
-                    const std::function<void(std::size_t, std::size_t)>& progress);
+                    const ProgressHook& progress);
 
 }  // namespace pvrdma::sim

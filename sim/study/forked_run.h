@@ -10,6 +10,9 @@
 
 namespace pvrdma::sim {
 
+/// Of the whole simulation.
+double fraction_of(const Progress& progress);
+
 /// These two are for the child.
 Outcome simulate_until_interrupted(const Config& config, Hooks hooks = {});
 std::string to_text(Outcome outcome);
@@ -18,6 +21,7 @@ Outcome outcome_from(const ChildResult& child);
 
 /// The outcomes in the order of the configurations. Throws std::runtime_error after Ctrl-C.
 std::vector<Outcome> simulate_all(const std::vector<Config>& configs,
-                                  const ChildLimits& limits = {});
+                                  const ChildLimits& limits = {},
+                                  const ProgressHook& progress = {});
 
 }  // namespace pvrdma::sim

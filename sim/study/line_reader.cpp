@@ -80,9 +80,15 @@ std::optional<std::string> LineReader::next() {
   return text;
 }
 
-InputError LineReader::error(std::string_view cause) const {
-  if (number_ == 0) return InputError{fmt::format("{}: {}", path_, cause)};
-  return InputError{fmt::format("{}:{}: {}", path_, number_, cause)};
+double LineReader::fraction() {
+  std::error_code ignored;
+  return static_cast<double>(file_.tellg()) /
+         static_cast<double>(std::filesystem::file_size(path_, ignored));
+}
+
+InputError LineReader::error_at(std::size_t line, std::string_view cause) const {
+  if (line == 0) return InputError{fmt::format("{}: {}", path_, cause)};
+  return InputError{fmt::format("{}:{}: {}", path_, line, cause)};
 }
 
 }  // namespace pvrdma::sim

@@ -23,8 +23,11 @@ class LineReader {
   std::optional<std::string> next();
   /// Of the line last read, from 1.
   std::size_t number() const { return number_; }
+  /// How much of the file has been read, from 0 to 1.
+  double fraction();
   /// "PATH:LINE: CAUSE"
-  InputError error(std::string_view cause) const;
+  InputError error(std::string_view cause) const { return error_at(number_, cause); }
+  InputError error_at(std::size_t line, std::string_view cause) const;
 
  private:
   enum class Encoding : std::uint8_t { bytes, utf16_little, utf16_big };

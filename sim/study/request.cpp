@@ -104,7 +104,7 @@ Report Job::report_of(Outcome outcome) const {
   return full;
 }
 
-Job prepare(const Request& request) {
+Job prepare(const Request& request, TraceCache* traces) {
   Job job{.config = {.seed = request.seed, .slice = request.slice},
           .preset = read_preset(request.preset)};
   job.files = job.preset.files;
@@ -113,7 +113,8 @@ Job prepare(const Request& request) {
   if (const std::optional<std::string> test = find_test(request.workload)) {
     job.config.workload = read_test(*test, request.settings);
   } else {
-    ScenarioFile file = read_scenario(find_scenario(request.workload), settings, request.settings);
+    ScenarioFile file =
+        read_scenario(find_scenario(request.workload), settings, request.settings, traces);
     job.config.workload = std::move(file.scenario);
     std::ranges::copy(file.settings, std::back_inserter(settings));
     std::ranges::copy(file.files, std::back_inserter(job.files));

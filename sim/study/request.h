@@ -7,6 +7,7 @@
 
 #include "sim/report/report.h"
 #include "sim/study/preset.h"
+#include "sim/study/trace_file.h"
 #include "sim/workload/simulate.h"
 
 namespace pvrdma::sim {
@@ -37,7 +38,7 @@ struct Job {
 };
 
 /// Throws InputError if the request cannot be simulated.
-Job prepare(const Request& request);
+Job prepare(const Request& request, TraceCache* traces = nullptr);
 
 /// Splits KEY=VALUE. Throws InputError.
 Setting parse_setting(std::string_view text);

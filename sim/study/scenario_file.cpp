@@ -133,7 +133,7 @@ bool is_workload_key(const std::string& key) {
 }
 
 ScenarioFile read_scenario(const std::string& path, const std::vector<Setting>& below,
-                           const std::vector<Setting>& above) {
+                           const std::vector<Setting>& above, TraceCache* traces) {
   Entry root = read_toml(path);
   root.allow_only({"schema", "description", "nodes", "params", "flow", "trace"});
   std::vector<Entry> tables = named_tables(root, "flow");
@@ -163,7 +163,8 @@ ScenarioFile read_scenario(const std::string& path, const std::vector<Setting>& 
       std::ranges::copy(flows, std::back_inserter(file.scenario.flows));
     } else {
       file.files.push_back(std::filesystem::path(path).parent_path() / table.at("file").scalar());
-      file.scenario.traces.push_back(read_trace(file.files.back(), read_flow(table), nodes));
+      file.scenario.traces.push_back(
+          read_trace(file.files.back(), read_flow(table), nodes, traces));
       check_flows(table, file.scenario.traces.back().flows, nodes, params, names);
     }
   }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/study/trace_file.h"
 #include "sim/system/system_params.h"
 #include "sim/workload/scenario.h"
 
@@ -21,6 +22,6 @@ bool is_workload_key(const std::string& key);
 /// `below` and `above` are the settings that the file's [params] beat and are beaten by. Workload
 /// keys in `above` change the scenario itself. Throws InputError with the file, line and cause.
 ScenarioFile read_scenario(const std::string& path, const std::vector<Setting>& below = {},
-                           const std::vector<Setting>& above = {});
+                           const std::vector<Setting>& above = {}, TraceCache* traces = nullptr);
 
 }  // namespace pvrdma::sim

@@ -10,7 +10,8 @@
 
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
-#include "sim/report/data_files.h"
+#include "posix/descriptor.h"
+#include "sim/report/captions.h"
 #include "sim/report/json.h"
 #include "sim/report/output_file.h"
 #include "sim/study/forked_run.h"
@@ -30,14 +31,6 @@ std::size_t hash_of_file(const std::string& path) {
   return hash;
 }
 
-std::optional<Report> stored_result(const std::filesystem::path& path) {
-  try {
-    return report_from_json(read_whole_file(path));
-  } catch (const std::exception&) {
-    return std::nullopt;  // Absent or damaged: either way the point runs again.
-  }
-}
-
 bool would_recur(const Outcome& outcome) {
   static const std::vector<std::string> kAccidents{"time_limit", "memory_limit", "crash", "error",
                                                    "bad_input"};
@@ -47,10 +40,11 @@ bool would_recur(const Outcome& outcome) {
 Axis parse_axis(const std::string& text) {
   const Setting setting = parse_setting(text);
   Axis axis{.key = setting.key};
+  std::set<std::string> seen;
   for (const auto part : std::views::split(std::string_view(setting.value), ',')) {
     const std::string value(trimmed({part.begin(), part.end()}));
     if (value.empty()) throw InputError(fmt::format("--vary {}: a value is empty", axis.key));
-    if (std::ranges::count(axis.values, value) != 0) {
+    if (!seen.insert(value).second) {
       throw InputError(fmt::format("--vary {}: '{}' is listed twice", axis.key, value));
     }
     axis.values.push_back(value);
@@ -79,50 +73,65 @@ std::vector<Axis> parse_axes(const std::vector<std::string>& texts) {
   return axes;
 }
 
-Sweep::Sweep(const Request& base, std::vector<Axis> axes, const std::filesystem::path& folder,
-             const Filter& mine)
-    : axes_(std::move(axes)), store_(folder / "points") {
+Sweep::Sweep(Request base, const std::vector<Axis>& axes, const std::filesystem::path& folder,
+             const ProgressHook& progress, const Filter& mine)
+    : base_(std::move(base)), store_(folder / "points"), traces_(progress) {
   std::size_t count = 1;
-  for (const Axis& axis : axes_) count *= axis.values.size();
+  for (const Axis& axis : axes) {
+    count *= axis.values.size();
+    report_.keys.push_back(axis.key);
+  }
   file_hashes_[kThisProgram] = hash_of_file(kThisProgram);
+  report_.points.reserve(count);
+  std::set<std::string> undetermined;
   for (std::size_t index = 0; index < count; ++index) {
     if (mine && !mine(index)) continue;
-    Point& point = points_[index];
-    point.request = base;
+    progress(static_cast<double>(index) / static_cast<double>(count), "checking the points");
+    std::vector<std::string> values;
     std::size_t stride = count;
-    for (const Axis& axis : axes_) {
+    for (const Axis& axis : axes) {
       stride /= axis.values.size();
-      point.values.push_back(axis.values[index / stride % axis.values.size()]);
+      values.push_back(axis.values[index / stride % axis.values.size()]);
     }
-    check(point);
+    add_point(std::move(values), undetermined);
+  }
+  traces_.stop_reporting();
+  if (!undetermined.empty()) {
+    report_.warnings.push_back(undetermined_warning({undetermined.begin(), undetermined.end()}));
   }
 }
 
-void Sweep::check(Point& point) {
-  std::vector<std::string> place;
-  place.reserve(axes_.size());
-  for (std::size_t i = 0; i < axes_.size(); ++i)
-    place.push_back(axes_[i].key + "=" + point.values[i]);
+Request Sweep::request_at(const std::vector<std::string>& values) const {
+  Request request = base_;
+  for (std::size_t i = 0; i < values.size(); ++i) request.set(report_.keys[i], values[i]);
+  return request;
+}
+
+void Sweep::add_point(std::vector<std::string> values, std::set<std::string>& undetermined) {
+  SweepReport::Point& point = report_.points.emplace_back();
+  point.values = std::move(values);
   Job job;
   try {
-    for (std::size_t i = 0; i < axes_.size(); ++i) point.request.set(axes_[i].key, point.values[i]);
-    job = prepare(point.request);
+    job = prepare(request_at(point.values), &traces_);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("at {}: {}", fmt::join(place, ", "), error.what()));
+    throw InputError(fmt::format("at {}: {}", title_of(report_, point), error.what()));
   }
-  point.header = job.report;
-  point.files = job.files;
+  point.report = job.report;
 
   std::string inputs = fmt::format("{} {}", job.report.command, file_hashes_.at(kThisProgram));
   for (const std::string& file : job.files) {
     if (!file_hashes_.contains(file)) file_hashes_[file] = hash_of_file(file);
     inputs += fmt::format(" {}", file_hashes_[file]);
   }
-  point.result = store_ / fmt::format("{:016x}.json", std::hash<std::string>()(inputs));
+  point_hashes_.push_back(std::hash<std::string>()(inputs));
 
-  for (const Axis& axis : axes_) {
-    if (is_undetermined(job.preset, axis.key)) undetermined_.insert(axis.key);
+  for (const std::string& key : report_.keys) {
+    if (is_undetermined(job.preset, key)) undetermined.insert(key);
   }
+}
+
+std::filesystem::path Sweep::file_of(std::size_t point) const {
+  return store_ / fmt::format("{:016x}.json", point_hashes_.at(point));
 }
 
 std::vector<std::string> Sweep::input_files() const {
@@ -130,57 +139,62 @@ std::vector<std::string> Sweep::input_files() const {
   return {paths.begin(), paths.end()};
 }
 
-std::vector<std::size_t> Sweep::start() const {
+std::vector<std::size_t> Sweep::start(const ProgressHook& progress) const {
   std::filesystem::create_directories(store_);
   std::vector<std::size_t> pending;
-  for (const auto& [index, point] : points_) {
-    const std::optional<Report> stored = stored_result(point.result);
+  for (std::size_t point = 0; point < size(); ++point) {
+    progress(static_cast<double>(point) / static_cast<double>(size()), "reading earlier results");
+    const std::optional<Report> stored = result(point);
     if (stored && would_recur(stored->outcome)) continue;
-    std::filesystem::remove(point.result);
-    pending.push_back(index);
+    std::filesystem::remove(file_of(point));
+    pending.push_back(point);
   }
   return pending;
 }
 
-bool Sweep::has_result(std::size_t point) const { return exists(points_.at(point).result); }
+std::vector<std::size_t> Sweep::without_result(std::vector<std::size_t> points) const {
+  // Opening the folder makes NFS look again, where it would remember that a name was absent.
+  std::error_code none_yet;
+  const std::filesystem::directory_iterator refresh(store_, none_yet);
+  std::erase_if(points, [&](std::size_t point) { return exists(file_of(point), none_yet); });
+  return points;
+}
 
-std::string Sweep::simulate_point(const Point& point) const {
-  std::string outcome = to_text(simulate_until_interrupted(prepare(point.request).config));
-  for (const std::string& file : point.files) {
-    if (hash_of_file(file) != file_hashes_.at(file)) {
+/// Runs in the child. Returns the text of the point's file, or none if it was interrupted.
+std::string Sweep::simulate_point(std::size_t point) {
+  const Job job = prepare(request_at(report_.points[point].values), &traces_);
+  const Report report = job.report_of(simulate_until_interrupted(job.config));
+  for (const std::string& file : job.files) {
+    if (!file_hashes_.contains(file) || hash_of_file(file) != file_hashes_.at(file)) {
       throw std::runtime_error(fmt::format("'{}' changed during the sweep", file));
     }
   }
-  return outcome;
+  const std::optional<Failure>& failure = report.outcome.failure;
+  return failure && failure->kind == "interrupted" ? "" : to_json(report);
 }
 
 void Sweep::run(const std::vector<std::size_t>& points, const ChildLimits& limits,
-                const std::function<void(std::size_t)>& progress) const {
-  std::size_t finished = 0;
+                const ProgressHook& progress) {
+  const auto store = [&](std::size_t i, const ChildResult& child) {
+    if (child.status == ChildResult::Status::done) {
+      if (!child.text.empty()) OutputFile(file_of(points[i])).write(child.text);
+      return;
+    }
+    Report failed = report_.points[points[i]].report;
+    failed.outcome = outcome_from(child);
+    OutputFile(file_of(points[i])).write(to_json(failed));
+  };
   run_in_children(
-      points.size(), limits, [&](std::size_t i) { return simulate_point(points_.at(points[i])); },
-      [&](std::size_t i, const ChildResult& child) {
-        const Point& point = points_.at(points[i]);
-        Report report = point.header;
-        report.outcome = outcome_from(child);
-        if (report.outcome.failure && report.outcome.failure->kind == "interrupted") return;
-        OutputFile(point.result).write(to_json(report));
-        progress(++finished);
-      });
+      points.size(), limits, [&](std::size_t i) { return simulate_point(points[i]); }, store,
+      progress);
 }
 
-SweepReport Sweep::report(const std::string& missing) const {
-  SweepReport sweep;
-  if (!undetermined_.empty()) {
-    sweep.warnings.push_back(undetermined_warning({undetermined_.begin(), undetermined_.end()}));
+std::optional<Report> Sweep::result(std::size_t point) const {
+  try {
+    return report_from_json(posix::read_file(file_of(point)));
+  } catch (const std::exception&) {
+    return std::nullopt;
   }
-  for (const Axis& axis : axes_) sweep.keys.push_back(axis.key);
-  for (const auto& [index, point] : points_) {
-    Report absent = point.header;
-    absent.outcome.failure = Failure{"not_run", missing};
-    sweep.points.push_back({point.values, stored_result(point.result).value_or(absent)});
-  }
-  return sweep;
 }
 
 }  // namespace pvrdma::sim

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -30,41 +31,38 @@ class Sweep {
  public:
   using Filter = std::function<bool(std::size_t)>;
 
-  /// Checks the points that `mine` selects, and touches no file. Throws InputError.
-  Sweep(const Request& base, std::vector<Axis> axes, const std::filesystem::path& folder,
-        const Filter& mine = {});
+  /// Checks the points that `mine` selects, which are then numbered from 0, and touches no file.
+  /// Throws InputError.
+  Sweep(Request base, const std::vector<Axis>& axes, const std::filesystem::path& folder,
+        const ProgressHook& progress, const Filter& mine = {});
 
-  std::size_t size() const { return points_.size(); }
+  std::size_t size() const { return report_.points.size(); }
   /// Every file that a point reads.
   std::vector<std::string> input_files() const;
+  void set_command(std::string command) { report_.command = std::move(command); }
+  const SweepReport& report() const { return report_; }
 
   /// Creates the folder, and returns the points that have yet to run. Those that met a limit or
   /// crashed are among them, since that may not happen again.
-  std::vector<std::size_t> start() const;
-  bool has_result(std::size_t point) const;
-  /// `progress` is told how many of `points` are done.
+  std::vector<std::size_t> start(const ProgressHook& progress) const;
+  std::vector<std::size_t> without_result(std::vector<std::size_t> points) const;
   void run(const std::vector<std::size_t>& points, const ChildLimits& limits,
-           const std::function<void(std::size_t)>& progress) const;
-  /// A point without a result is reported as failed, with `missing` as the cause.
-  SweepReport report(const std::string& missing) const;
+           const ProgressHook& progress);
+  /// Nothing if its file is absent or damaged.
+  std::optional<Report> result(std::size_t point) const;
 
  private:
-  struct Point {
-    std::vector<std::string> values;
-    Request request;
-    Report header;
-    std::vector<std::string> files;
-    std::filesystem::path result;
-  };
+  Request request_at(const std::vector<std::string>& values) const;
+  void add_point(std::vector<std::string> values, std::set<std::string>& undetermined);
+  std::filesystem::path file_of(std::size_t point) const;
+  std::string simulate_point(std::size_t point);
 
-  void check(Point& point);
-  std::string simulate_point(const Point& point) const;
-
-  std::vector<Axis> axes_;
+  Request base_;
   std::filesystem::path store_;
-  std::map<std::size_t, Point> points_;
+  SweepReport report_;
+  std::vector<std::size_t> point_hashes_;
   std::map<std::string, std::size_t> file_hashes_;
-  std::set<std::string> undetermined_;
+  TraceCache traces_;
 };
 
 }  // namespace pvrdma::sim

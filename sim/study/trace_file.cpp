@@ -5,15 +5,16 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <tuple>
 
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
-#include "sim/study/csv_line.h"
+#include "sim/study/csv_file.h"
 #include "sim/study/flow_keys.h"
-#include "sim/study/line_reader.h"
+#include "sim/study/trace_clock.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -28,13 +29,14 @@ constexpr std::array<std::array<std::string_view, 3>, kColumns> kColumnNames{{
     {"size", "bytes", "length"},
 }};
 constexpr std::size_t kMostTitleRows = 50;
+constexpr std::size_t kRowsPerReport = 4096;
 
 /// "Time (ns)", "time [ns]" and "time_ns" all give "time" and "ns".
 std::pair<std::string, std::string> split_heading(const std::string& heading) {
-  const std::size_t end = std::min(heading.find_first_of(" _([/"), heading.size());
+  const std::size_t end = std::min(heading.find_first_of(" \n_([/"), heading.size());
   std::string unit = heading.substr(end);
   std::erase_if(unit, [](char letter) {
-    return std::string_view(" _()[]/").find(letter) != std::string_view::npos;
+    return std::string_view(" \n_()[]/").find(letter) != std::string_view::npos;
   });
   return {lower_case(heading.substr(0, end)), unit};
 }
@@ -49,7 +51,6 @@ bool is_unit(const std::string& suffix, Unit unit) {
 }
 
 struct TraceLayout {
-  char delimiter = ',';
   std::vector<std::string> headings;
   std::array<std::vector<std::size_t>, kColumns> places;  // Each should have exactly one.
   std::array<std::string, kColumns> units;
@@ -59,13 +60,8 @@ struct TraceLayout {
   }
 };
 
-TraceLayout layout_of(const std::string& line, char delimiter) {
-  TraceLayout layout{.delimiter = delimiter};
-  try {
-    layout.headings = split_csv_line(line, delimiter);
-  } catch (const InputError&) {
-    return layout;  // A title, or another delimiter.
-  }
+TraceLayout layout_of(const std::vector<std::string>& headings) {
+  TraceLayout layout{.headings = headings};
   for (std::size_t place = 0; place < layout.headings.size(); ++place) {
     const auto [name, unit] = split_heading(layout.headings[place]);
     for (std::size_t column = 0; column < kColumns; ++column) {
@@ -80,48 +76,45 @@ TraceLayout layout_of(const std::string& line, char delimiter) {
   return layout;
 }
 
+using FlowKey = std::tuple<std::uint32_t, std::uint32_t, Verb>;
+
 struct TraceRow {
   Time at;
-  std::tuple<std::uint32_t, std::uint32_t, Verb> flow;
+  FlowKey flow;
   std::uint64_t size;
 };
 
 class TraceRows {
  public:
-  TraceRows(const std::string& path, std::uint32_t nodes) : lines_(path), nodes_(nodes) {
+  TraceRows(const std::string& path, std::uint32_t nodes) : file_(path), nodes_(nodes) {
     find_header();
   }
 
   std::optional<TraceRow> next() {
-    while (const std::optional<std::string> line = lines_.next()) {
-      // With a space, so that a spreadsheet's #VALUE! is no comment.
-      if (trimmed(*line).starts_with("# ") || trimmed(*line) == "#") continue;
+    // With a space, so that a spreadsheet's #VALUE! is no comment.
+    const auto is_comment = [](std::string_view line) {
+      return line.starts_with("# ") || line == "#";
+    };
+    while (const std::optional<CsvFile::Row> cells = file_.next(is_comment)) {
+      if (std::ranges::all_of(*cells, &std::string::empty) || *cells == layout_.headings) continue;
       try {
-        const std::vector<std::string> cells = split_csv_line(*line, layout_.delimiter);
-        const bool blank = std::ranges::all_of(cells, &std::string::empty);
-        if (!blank && cells != layout_.headings) return parse_row(cells);
-      } catch (const InputError& error) {
-        throw lines_.error(error.what());
+        return parse_row(*cells);
+      } catch (const InputError& cause) {
+        throw error(cause.what());
       }
     }
     return std::nullopt;
   }
 
-  InputError error(std::string_view cause) const { return lines_.error(cause); }
+  double fraction() { return file_.fraction(); }
+  InputError error(std::string_view cause) const { return file_.error(cause); }
 
  private:
   void find_header() {
-    // Three of the five names make a row the header, and then the others must be there too.
-    while (layout_.found() < 3) {
-      const std::optional<std::string> line = lines_.next();
-      if (!line || lines_.number() > kMostTitleRows) {
-        throw error("found no header row; it must name time, src, dst, op and size");
-      }
-      for (const char delimiter : {',', ';', '\t', '|'}) {
-        TraceLayout candidate = layout_of(*line, delimiter);
-        if (candidate.found() > layout_.found()) layout_ = std::move(candidate);
-      }
-    }
+    const std::optional<CsvFile::Row> header = file_.find_header(
+        [](const CsvFile::Row& row) { return layout_of(row).found(); }, kMostTitleRows);
+    if (!header) throw error("found no header row; it must name time, src, dst, op and size");
+    layout_ = layout_of(*header);
     for (std::size_t column = 0; column < kColumns; ++column) {
       const std::string_view name = kColumnNames[column].front();
       if (layout_.places[column].empty()) {
@@ -145,7 +138,7 @@ class TraceRows {
     const bool bare = !cell.empty() && std::isdigit(static_cast<unsigned char>(cell.back())) != 0;
     if (bare && column == kTime && layout_.units[kTime].empty() && cell != "0") {
       throw InputError(fmt::format(
-          "'{0}' has no unit; write it as in {0}ns, or name the column as in time_ns", cell));
+          "'{}' has no unit; put one after it, or in the heading, as in time_ns or time_s", cell));
     }
     if (bare && column == kSize && cell.ends_with(".000")) {
       throw InputError(fmt::format("the point in '{}' could mean decimals or thousands", cell));
@@ -170,21 +163,15 @@ class TraceRows {
       }
     };
     const auto node = [this](const std::string& cell) { return parse_node(cell, nodes_); };
-    const auto quantity = [&](Column column, Unit unit) {
-      return read(column, [&](const std::string& cell) {
-        return parse_quantity(number_in(cell, column), unit);
-      });
+    const auto time = [this](const std::string& cell) {
+      return clock_.advance_to(is_calendar_time(cell) ? cell : number_in(cell, kTime));
     };
-    const TraceRow row{quantity(kTime, Unit::time),
+    const auto size = [this](const std::string& cell) {
+      return parse_quantity(number_in(cell, kSize), Unit::size);
+    };
+    const TraceRow row{read(kTime, time),
                        {read(kSrc, node), read(kDst, node), read(kOp, parse_verb)},
-                       quantity(kSize, Unit::size)};
-    if (row.at < latest_) {
-      throw InputError(
-          fmt::format("the time {} is before the row above's {}; sort the rows by time",
-                      format_quantity(row.at, Unit::time), format_quantity(latest_, Unit::time)));
-    }
-    if (row.at > kEndOfTime / 2)
-      throw InputError("times count from the start of the run, up to 50 days");
+                       read(kSize, size)};
     if (row.size > kMaxMessageSize) {
       throw InputError(
           fmt::format("a size may be {} at most", format_quantity(kMaxMessageSize, Unit::size)));
@@ -193,48 +180,62 @@ class TraceRows {
     if ((verb == Verb::fetch_add || verb == Verb::compare_swap) && row.size != 8) {
       throw InputError("the size of an atomic operation is 8");
     }
-    latest_ = row.at;
     return row;
   }
 
-  LineReader lines_;
+  CsvFile file_;
   std::uint32_t nodes_;
   TraceLayout layout_;
-  Time latest_ = 0;
+  TraceClock clock_;
 };
 
 }  // namespace
 
-Trace read_trace(const std::string& path, const Flow& pattern, std::uint32_t nodes) {
-  Trace trace;
-  std::map<decltype(TraceRow::flow), std::uint32_t> indices;
+const std::vector<Flow>& TraceCache::flows_of(const std::string& path, std::uint32_t nodes) {
+  if (const auto found = checked_.find({path, nodes}); found != checked_.end())
+    return found->second;
+  const std::string note = "checking " + std::filesystem::path(path).filename().string();
+  std::vector<Flow> flows;
+  std::map<FlowKey, std::size_t> indices;
   TraceRows rows(path, nodes);
-  while (const std::optional<TraceRow> row = rows.next()) {
+  for (std::size_t count = 1; const std::optional<TraceRow> row = rows.next(); ++count) {
+    if (progress_ && count % kRowsPerReport == 0) progress_(rows.fraction(), note);
     const auto [place, is_new] = indices.try_emplace(row->flow, indices.size());
     if (is_new) {
       if (indices.size() > kMaxFlows) {
         throw rows.error(
             fmt::format("there may be {} combinations of src, dst and op at most", kMaxFlows));
       }
-      Flow& flow = trace.flows.emplace_back(pattern);
+      Flow& flow = flows.emplace_back(Flow{.sizes = {{row->size, row->size}}, .count = 0});
       std::tie(flow.src, flow.dst, flow.verb) = row->flow;
-      flow.name += fmt::format(".{}.{}.{}", flow.src, flow.dst,
-                               verb_names()[static_cast<std::size_t>(flow.verb)]);
-      flow.sizes = {{row->size, row->size}};
-      flow.count = 0;
     }
-    Flow& flow = trace.flows[place->second];
+    Flow& flow = flows[place->second];
     SizeRange& sizes = flow.sizes.front();
     sizes = {std::min(sizes.min, row->size), std::max(sizes.max, row->size)};
     ++*flow.count;
   }
-  if (trace.flows.empty()) throw rows.error("there is no row under the header");
-  for (Flow& flow : trace.flows) {
-    if (*flow.count <= flow.warmup) {
+  if (flows.empty()) throw rows.error("there is no row under the header");
+  return checked_[{path, nodes}] = std::move(flows);
+}
+
+Trace read_trace(const std::string& path, const Flow& pattern, std::uint32_t nodes,
+                 TraceCache* cache) {
+  TraceCache own;
+  Trace trace;
+  std::map<FlowKey, std::uint32_t> indices;
+  for (const Flow& recorded : (cache != nullptr ? *cache : own).flows_of(path, nodes)) {
+    const FlowKey key(recorded.src, recorded.dst, recorded.verb);
+    indices.emplace(key, trace.flows.size());
+    Flow& flow = trace.flows.emplace_back(pattern);
+    std::tie(flow.src, flow.dst, flow.verb) = key;
+    flow.name += fmt::format(".{}.{}.{}", flow.src, flow.dst,
+                             verb_names()[static_cast<std::size_t>(flow.verb)]);
+    if (*recorded.count <= flow.warmup) {
       throw InputError(fmt::format("{}: a warm-up of {} leaves nothing of the {} rows of {}", path,
-                                   flow.warmup, *flow.count, flow.name));
+                                   flow.warmup, *recorded.count, flow.name));
     }
-    *flow.count -= flow.warmup;
+    flow.sizes = recorded.sizes;
+    flow.count = *recorded.count - flow.warmup;
   }
 
   trace.open = [path, nodes, indices]() -> Trace::Reader {

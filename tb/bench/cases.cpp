@@ -1,11 +1,15 @@
 #include "tb/bench/cases.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <chrono>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
 #include "model/core/monitor.h"
+#include "posix/subprocess.h"
+#include "posix/temporary.h"
 #include "sim/workload/simulate.h"
 
 namespace pvrdma::bench {
@@ -89,6 +93,21 @@ Config with_idle_gaps(double gap) {
   return {.workload = sim::Scenario{.flows = {flow}}};
 }
 
+/// The program's own sweep over seeds, with every output. Its time is wall time.
+Sample sweep_of(std::size_t points) {
+  std::vector<int> seeds(points);
+  std::iota(seeds.begin(), seeds.end(), 1);
+  const posix::TemporaryFolder folder;
+  const auto start = std::chrono::steady_clock::now();
+  const posix::Captured sweep =
+      posix::capture({PVRDMA_SIM_BINARY, "sweep", "write_lat", "-n", "5", "--vary",
+                      fmt::format("seed={}", fmt::join(seeds, ",")), "--out", folder.path()},
+                     posix::Stderr::apart);
+  if (!sweep.succeeded) throw std::runtime_error(sweep.err);
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  return {.cpu_seconds = taken.count()};
+}
+
 }  // namespace
 
 std::vector<Case> all_cases() {
@@ -115,6 +134,9 @@ std::vector<Case> all_cases() {
   add("scale/operations_10M", test("write_bw", 64, 10'000'000));
   add("scale/gaps_10us", with_idle_gaps(1e-5));
   add("scale/gaps_1s", with_idle_gaps(1));
+  for (const std::size_t points : {20, 2000}) {
+    cases.push_back({fmt::format("scale/sweep_{}", points), [points] { return sweep_of(points); }});
+  }
   return cases;
 }
 

@@ -58,6 +58,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"peak MiB", peak_mebibytes, "scale/region_1GiB", nullptr, Target::at_most, 1024},
     {"peak MiB", peak_mebibytes, "scale/operations_10M", "scale/operations_1M", Target::at_most,
      1.05},
+    {"peak MiB", peak_mebibytes, "scale/sweep_2000", "scale/sweep_20", Target::at_most, 2},
 });
 
 /// Returns whether all that were measured are met.
@@ -89,8 +90,9 @@ void measure(benchmark::State& state, const Case& tested, Best& best, bool& fail
       return;
     }
     state.SetIterationTime(sample->cpu_seconds);
-    state.counters["packets/CPU-s"] = packets_per_second(*sample);
-    state.counters["activations/packet"] = activations_per_packet(*sample);
+    const bool has_packets = sample->data_packets != 0;
+    state.counters["packets/CPU-s"] = has_packets ? packets_per_second(*sample) : 0;
+    state.counters["activations/packet"] = has_packets ? activations_per_packet(*sample) : 0;
     state.counters["setup_s"] = sample->setup_seconds;
     state.counters["peak_MiB"] = sample->peak_mebibytes;
     Sample& kept = best.try_emplace(tested.name, *sample).first->second;

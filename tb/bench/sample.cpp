@@ -1,34 +1,34 @@
 #include "tb/bench/sample.h"
 
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <exception>
-#include <iostream>
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include "posix/subprocess.h"
+#include "posix/temporary.h"
 
 namespace pvrdma::bench {
 
 std::optional<Sample> sample_in_child(const std::function<Sample()>& simulation) {
-  static void* const shared =
-      mmap(nullptr, sizeof(Sample), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (shared == MAP_FAILED) return std::nullopt;
-  const pid_t child = fork();
-  if (child == 0) {
-    try {
-      *static_cast<Sample*>(shared) = simulation();
-      _exit(0);
-    } catch (const std::exception& error) {
-      std::cerr << error.what() << "\n";
-      _exit(1);
+  const posix::Descriptor file = posix::memory_file();
+  posix::Subprocess child([&] {
+    Sample sample = simulation();
+    for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+      rusage usage{};
+      getrusage(who, &usage);
+      sample.peak_mebibytes =
+          std::max(sample.peak_mebibytes, static_cast<double>(usage.ru_maxrss) / 1024);
     }
-  }
-  int status = 0;
-  rusage usage{};
-  if (child < 0 || wait4(child, &status, 0, &usage) != child || status != 0) return std::nullopt;
-  Sample sample = *static_cast<Sample*>(shared);
-  sample.peak_mebibytes = static_cast<double>(usage.ru_maxrss) / 1024;
+    posix::write_all(file.get(), {reinterpret_cast<const char*>(&sample), sizeof sample},
+                     "a sample");
+    return 0;
+  });
+  child.wait();
+  if (child.exit_code() != 0) return std::nullopt;
+  Sample sample;
+  std::memcpy(&sample, posix::read_file(file.path()).data(), sizeof sample);
   return sample;
 }
 

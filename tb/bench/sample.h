@@ -13,7 +13,7 @@ struct Sample {
   double setup_seconds = 0;
   double data_packets = 0;
   double activations = 0;
-  double peak_mebibytes = 0;
+  double peak_mebibytes = 0;  ///< Of its largest process.
 };
 
 inline double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }

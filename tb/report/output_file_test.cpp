@@ -12,8 +12,9 @@ TEST(OutputFile, LeavesNothingUnlessCommitted) {
   save("out", "old");
   {
     OutputFile file("out");
-    EXPECT_THAT(files_in("."), ::testing::ElementsAre("out"));
     save(file.temp_path(), "half");
+    EXPECT_THAT(files_in("."), ::testing::ElementsAre("out"));
+    file.stage();
   }
   EXPECT_THAT(files_in("."), ::testing::ElementsAre("out"));
   EXPECT_EQ(load("out"), "old");

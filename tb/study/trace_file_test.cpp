@@ -59,6 +59,36 @@ TEST(TraceFile, ReadsTheSameHoweverItWasSaved) {
   }
 }
 
+TEST(TraceFile, AQuotedCellMayHoldLineBreaks) {
+  const Scratch scratch;
+  EXPECT_THAT(
+      arrivals_in("The 19\" rack\n\"An open title\n\"Time\r\n(us)\",src,dst,op,size,note\r\n"
+                  "1,0,1,write,64,\"first\r\n\r\n# second\n2,0,1,write,8,\"\"third\"\"\"\r\n"
+                  "# a 5\" comment\n3,0,1,write,32,\n"),
+      ElementsAre(FieldsAre(1'000'000, 0, 64), FieldsAre(3'000'000, 0, 32)));
+}
+
+TEST(TraceFile, CalendarTimesCountFromTheFirstRowToThePicosecond) {
+  const Scratch scratch;
+  const std::vector<std::tuple<std::string, std::string, Time>> cases{
+      {"1700000000000001000ns", "1700000000000005001ns", 4'001'000},
+      {"1700000000.000001s", "1700000000.000001000003s", 3},
+      {"1700000000000ms", "1700000000001500us", 1'500'000'000},
+      {"1.700000000000001000e+18 ns", "1.700000000000001001E18ns", 1000},
+      {"2023-11-14T22:13:20Z", "2023-11-14 23:13:20.000000004 +01:00", 4000},
+      {"2023-12-31 23:59:59.5 UTC", "2023-12-31T19:00:00-0500", kSecond / 2},
+      {"2024/02/28 12:00:00", "\"2024-03-01 12:00:00,250\"", 2 * 86400 * kSecond + kSecond / 4},
+      {"9:59:59.999999", "10:00:00.000001", 2'000'000},
+  };
+  for (const auto& [first, second, gap] : cases) {
+    EXPECT_THAT(arrivals_in(kHeader + first + ",0,1,write,8\n" + second + ",0,1,write,8\n"),
+                ElementsAre(FieldsAre(0, 0, 8), FieldsAre(gap, 0, 8)))
+        << first;
+  }
+  EXPECT_THAT(arrivals_in(kHeader + "3600s,0,1,write,8\n"),
+              ElementsAre(FieldsAre(3600 * kSecond, 0, 8)));
+}
+
 TEST(TraceFile, RefusesWhatIsWrongOrAmbiguous) {
   const Scratch scratch;
   const std::vector<std::pair<std::string, std::string>> cases{
@@ -79,7 +109,18 @@ TEST(TraceFile, RefusesWhatIsWrongOrAmbiguous) {
       {kHeader + "1us,0,1,wrte,1\n", "did you mean 'write'?"},
       {kHeader + "1us,0,1,fetch_add,4\n", "atomic"},
       {kHeader + "1us,0,1,\"write,1\n", "quotation mark"},
-      {kHeader + "2us,0,1,write,1\n\n1us,0,1,write,1\n", "t.csv:4: the time 1us is before"},
+      {kHeader + "2us,0,1,write,1\n\n1us,0,1,write,1\n", "t.csv:4: time: 1us is before"},
+      {"time,src,dst,op,size,note\n1us,0,1,write,1,\"a\nb\"\n2us,0,1,write,1,\"c\n3us,0,1,write,1,"
+       "\n",
+       "t.csv:4: a quotation mark"},
+      {kHeader + "1.7E+18ns,0,1,write,1\n", "lost its last digits"},
+      {kHeader + "01/02/2024 10:00:00,0,1,write,1\n", "with the year first"},
+      {kHeader + "01/02/24 10:00:00,0,1,write,1\n", "with the year first"},
+      {kHeader + "2023-02-30 10:00:00,0,1,write,1\n", "is not a time"},
+      {kHeader + "10:00:00 PM,0,1,write,1\n", "is not a time"},
+      {kHeader + "0,0,1,write,1\n1700000000s,0,1,write,1\n", "more than 50 days"},
+      {kHeader + "2024-01-01 10:00:00,0,1,write,1\n2024-01-01 11:00:00Z,0,1,write,1\n",
+       "with a time zone, but the first row has a date"},
   };
   for (const auto& [text, cause] : cases) {
     save("t.csv", text);

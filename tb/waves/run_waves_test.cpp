@@ -126,13 +126,8 @@ TEST(RunWaves, CtrlCLeavesACompleteFile) {
   const sim::Scratch scratch;
   // The converter's scratch file shows that the recording has begun.
   sim::Process run(R"(TMPDIR=$PWD exec "$SIM" run write_lat -D 10s --slice rtl --vcd w.fst)");
-  ASSERT_TRUE(sim::eventually([] {
-    return std::ranges::any_of(std::filesystem::directory_iterator("."), [](const auto& file) {
-      std::error_code gone;
-      return file.path().filename().string().starts_with("pvrdma-waves") &&
-             file.file_size(gone) > 0;
-    });
-  }));
+  ASSERT_TRUE(
+      sim::eventually([] { return sim::shell("find . -type f -size +0 | grep .").code == 0; }));
   EXPECT_NE(run.stop(SIGINT).code, 0);
   EXPECT_GT(WaveDump(sim::shell("fst2vcd w.fst | head -n 20000").out)
                 .times_of("node.0.slice.rtl.clk_i", 1)
