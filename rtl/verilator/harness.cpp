@@ -1,19 +1,17 @@
 #include "rtl/verilator/harness.h"
 
-#include <unistd.h>
 #include <verilated.h>
 #include <verilated_cov.h>
 #include <verilated_vcd_c.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <stdexcept>
 #include <string>
 
+#include "posix/temporary.h"
 #include "rtl/cosim/rtl_labels.h"
 #include "waves/vcd_parser.h"
 #include "waves/wave_writer.h"
@@ -102,11 +100,9 @@ void Harness::close_trace() { tap_.reset(); }
 void Harness::dump(Cycle cycle, bool risen) { tap_->dump(cycle, risen); }
 
 void Harness::add_coverage(CoverageCounts& counts) const {
-  std::string path = std::filesystem::temp_directory_path() / "pvrdma-coverage-XXXXXX";
-  if (::close(mkstemp(path.data())) != 0) throw std::runtime_error("cannot create '" + path + "'");
-  context().coveragep()->write(path.c_str());
-  std::ifstream file(path);
-  std::filesystem::remove(path);
+  const posix::Descriptor points = posix::memory_file();
+  context().coveragep()->write(points.path().c_str());
+  std::ifstream file(points.path());
   // A point is a line "C 'KEY' COUNT".
   for (std::string line; std::getline(file, line);) {
     if (!line.starts_with("C '")) continue;

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "model/core/input_error.h"
+#include "posix/shell_line.h"
 #include "sim/calibrate/calibration.h"
 #include "sim/calibrate/comparison.h"
 #include "sim/calibrate/guesses.h"
@@ -11,7 +12,6 @@
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
 #include "sim/cli/progress_bar.h"
-#include "sim/study/shell_line.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -96,7 +96,7 @@ class CalibrateCommand : public Command {
     for (const std::string& system : systems_) words.insert(words.end(), {"--system", system});
     if (!preset_.empty()) words.insert(words.end(), {"--preset", preset_});
     for (const std::string& pin : pins_) words.insert(words.end(), {"--set", pin});
-    return "pvrdma-sim calibrate " + shell_line(words);
+    return "pvrdma-sim calibrate " + posix::shell_line(words);
   }
 
   std::string description() const {

@@ -1,3 +1,4 @@
+#include "posix/shell_line.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
@@ -5,7 +6,6 @@
 #include "sim/cli/watched_run.h"
 #include "sim/report/terminal.h"
 #include "sim/study/explain.h"
-#include "sim/study/shell_line.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -44,7 +44,7 @@ class ExplainCommand : public Command {
     std::vector<std::string> words = request.arguments();
     if (!question_.metric.empty()) words.insert(words.end(), {"--metric", question_.metric});
     if (!question_.flow.empty()) words.insert(words.end(), {"--flow", question_.flow});
-    return "pvrdma-sim explain " + shell_line(words);
+    return "pvrdma-sim explain " + posix::shell_line(words);
   }
 
   RequestFlags request_;

@@ -5,13 +5,13 @@
 #include <stdexcept>
 
 #include "model/core/input_error.h"
+#include "posix/shell_line.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
 #include "sim/cli/progress_bar.h"
 #include "sim/cli/sweep_outputs.h"
 #include "sim/study/interruption.h"
-#include "sim/study/shell_line.h"
 #include "sim/study/slurm.h"
 #include "sim/study/sweep.h"
 
@@ -48,7 +48,7 @@ class SweepCommand : public Command {
   int execute() override {
     if (task_) return execute_task();
     Sweep sweep(request_.request(), parse_axes(varied_), folder_, ProgressBar().hook());
-    sweep.set_command("pvrdma-sim " + shell_line(arguments()));
+    sweep.set_command("pvrdma-sim " + posix::shell_line(arguments()));
     if (slurm_) require_slurm();
     Outputs outputs(sweep.input_files());
     copies_.add_to(outputs);

@@ -1,8 +1,9 @@
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <filesystem>
 
+#include "posix/shell_line.h"
+#include "posix/temporary.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/outputs.h"
 #include "sim/cli/watched_run.h"
@@ -10,7 +11,6 @@
 #include "sim/report/data_files.h"
 #include "sim/report/result_tables.h"
 #include "sim/report/terminal.h"
-#include "sim/study/shell_line.h"
 #include "waves/views.h"
 
 namespace pvrdma::sim {
@@ -21,9 +21,7 @@ std::filesystem::path tour_folder() {
   std::filesystem::path folder = cache_folder();
   std::error_code error;
   create_directories(folder, error);
-  if (!error) return folder;
-  std::string fresh = std::filesystem::temp_directory_path() / "pvrdma-sim-XXXXXX";
-  return mkdtemp(fresh.data()) != nullptr ? fresh : ".";
+  return error ? posix::TemporaryFolder().release() : folder;
 }
 
 class TourCommand : public Command {
@@ -57,7 +55,7 @@ class TourCommand : public Command {
         "  run write_lat -s 64 --set option.wqe_push=on      try one\n"
         "  run write_bw -a --html report.html                curves in a browser\n"
         "  --help                                            all commands\n",
-        path, shell_line({"gtkwave", path, waves::view_path(path)})));
+        path, posix::shell_line({"gtkwave", path, waves::view_path(path)})));
     return conclude(outcome, outputs);
   }
 };

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "model/core/input_error.h"
+#include "posix/shell_line.h"
 #include "rtl/verify/regression.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
 #include "sim/report/data_files.h"
-#include "sim/study/shell_line.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::uint64_t kDefaultSeeds = 200;
 
 /// The program by its path, since another build of it may hold other RTL.
 std::string command_to_repeat(const SliceParams& params) {
-  std::string command = shell_line({this_program(), "verify"});
+  std::string command = posix::shell_line({this_program(), "verify"});
   const SliceParams usual;
   if (params.latency_cycles != usual.latency_cycles) {
     command += fmt::format(" --set slice.latency_cycles={}", params.latency_cycles);

@@ -44,7 +44,7 @@ void Connection::receive() {
   for (std::size_t at = 0; CMSG_LEN(at) < header->cmsg_len; at += sizeof(int)) {
     int number = -1;
     std::memcpy(&number, CMSG_DATA(header) + at, sizeof number);
-    attachments_.push_back({received_ - 1, Descriptor(number)});
+    attachments_.push_back({received_ - 1, posix::Descriptor(number)});
   }
 }
 

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/guest/descriptor.h"
+#include "posix/descriptor.h"
 #include "sim/guest/poller.h"
 
 namespace pvrdma::sim::guest {
@@ -21,11 +21,11 @@ class Connection {
  public:
   struct Message {
     std::vector<std::uint8_t> bytes;
-    std::vector<Descriptor> descriptors;
+    std::vector<posix::Descriptor> descriptors;
   };
 
   Connection() = default;
-  explicit Connection(Descriptor socket) : socket_(std::move(socket)) {}
+  explicit Connection(posix::Descriptor socket) : socket_(std::move(socket)) {}
 
   bool is_open() const { return static_cast<bool>(socket_); }
   /// Goes on sending, and calls `on_input` when more has come. With none, it leaves input waiting.
@@ -47,13 +47,13 @@ class Connection {
  private:
   struct Attachment {
     std::uint64_t position;  ///< In the stream, of a byte of the message that carried it.
-    Descriptor descriptor;
+    posix::Descriptor descriptor;
   };
 
   void receive();
   void flush();
 
-  Descriptor socket_;
+  posix::Descriptor socket_;
   std::vector<std::uint8_t> input_;
   std::size_t taken_ = 0;
   std::uint64_t received_ = 0;

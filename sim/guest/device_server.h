@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "sim/guest/descriptor.h"
+#include "posix/descriptor.h"
 #include "sim/guest/pci_function.h"
 #include "sim/guest/poller.h"
 
@@ -21,9 +21,10 @@ class DeviceServer {
 };
 
 /// For `x-pci-proxy-dev`. It carries no MSI-X, so messages go in through QEMU's qtest socket.
-std::unique_ptr<DeviceServer> make_proxy_server(PciFunction& function, Descriptor device,
-                                                Descriptor qtest);
+std::unique_ptr<DeviceServer> make_proxy_server(PciFunction& function, posix::Descriptor device,
+                                                posix::Descriptor qtest);
 /// For `vfio-user-pci`, which connects to `listener`.
-std::unique_ptr<DeviceServer> make_vfio_user_server(PciFunction& function, Descriptor listener);
+std::unique_ptr<DeviceServer> make_vfio_user_server(PciFunction& function,
+                                                    posix::Descriptor listener);
 
 }  // namespace pvrdma::sim::guest

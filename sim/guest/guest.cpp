@@ -9,6 +9,7 @@
 #include <sstream>
 #include <utility>
 
+#include "sim/guest/listener.h"
 #include "sim/guest/share.h"
 
 namespace pvrdma::sim::guest {
@@ -20,14 +21,14 @@ Guest::Guest(const GuestOptions& options, std::uint32_t index, std::filesystem::
   write_share(folder_ / kShareFolder, options, index);
 }
 
-Descriptor Guest::socket_to_qemu(int& qemus_end) {
-  auto [ours, theirs] = socket_pair();
+posix::Descriptor Guest::socket_to_qemu(int& qemus_end) {
+  auto [ours, theirs] = posix::socket_pair();
   qemus_end = theirs.get();
   qemus_ends_.push_back(std::move(theirs));
   return std::move(ours);
 }
 
-Descriptor Guest::add_port(const char* name, bool is_terminal) {
+posix::Descriptor Guest::add_port(const char* name, bool is_terminal) {
   machine_.ports.push_back({name, -1, is_terminal});
   return socket_to_qemu(machine_.ports.back().socket);
 }
@@ -60,10 +61,10 @@ void Guest::boot(const Qemu& qemu, const std::filesystem::path& image) {
   qemu_.emplace([&]() -> int {
     // Out of reach of Ctrl-C, which is for the launcher to handle.
     setsid();
-    for (const Descriptor& end : qemus_ends_) fcntl(end.get(), F_SETFD, 0);
+    for (const posix::Descriptor& end : qemus_ends_) fcntl(end.get(), F_SETFD, 0);
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(console, stream);
     std::filesystem::current_path(folder_);
-    become(command_for(qemu, machine_));
+    posix::exec(command_for(qemu, machine_));
   });
   qemus_ends_.clear();
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/guest/child.h"
+#include "posix/subprocess.h"
 #include "sim/guest/connection.h"
 #include "sim/guest/guest_options.h"
 #include "sim/guest/guest_system.h"
@@ -46,15 +46,15 @@ class Guest {
 
  private:
   /// Returns this side's end of a socket, and the number of QEMU's.
-  Descriptor socket_to_qemu(int& qemus_end);
-  Descriptor add_port(const char* name, bool is_terminal = false);
+  posix::Descriptor socket_to_qemu(int& qemus_end);
+  posix::Descriptor add_port(const char* name, bool is_terminal = false);
   void read_control();
   void read_log();
 
   const GuestOptions& options_;
   std::filesystem::path folder_;
   VirtualMachine machine_;
-  std::vector<Descriptor> qemus_ends_;
+  std::vector<posix::Descriptor> qemus_ends_;
   Connection control_;
   Connection barrier_;
   Connection console_;
@@ -62,7 +62,7 @@ class Guest {
   std::optional<OutputRelay> output_;
   std::optional<OutputRelay> error_;
   std::optional<InputRelay> input_;
-  std::optional<Child> qemu_;
+  std::optional<posix::Subprocess> qemu_;
   State state_ = State::booting;
   int exit_code_ = 0;
   bool at_barrier_ = false;

@@ -20,11 +20,11 @@ std::uint32_t* as_index(std::uint8_t* bytes, std::size_t size) {
 
 void GuestMemory::Unmap::operator()(std::uint8_t* bytes) const { munmap(bytes, size); }
 
-void GuestMemory::map(std::uint64_t address, std::uint64_t size, const Descriptor& file,
+void GuestMemory::map(std::uint64_t address, std::uint64_t size, const posix::Descriptor& file,
                       std::uint64_t offset) {
   void* bytes = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(),
                      static_cast<off_t>(offset));
-  checked(bytes == MAP_FAILED ? -1 : 0, "map the guest's memory");
+  posix::checked(bytes == MAP_FAILED ? -1 : 0, "map the guest's memory");
   regions_.push_back({address, size, {static_cast<std::uint8_t*>(bytes), Unmap{size}}});
 }
 

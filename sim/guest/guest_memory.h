@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/guest/descriptor.h"
+#include "posix/descriptor.h"
 
 namespace pvrdma::sim::guest {
 
@@ -13,7 +13,8 @@ namespace pvrdma::sim::guest {
 class GuestMemory {
  public:
   /// Throws std::system_error.
-  void map(std::uint64_t address, std::uint64_t size, const Descriptor& file, std::uint64_t offset);
+  void map(std::uint64_t address, std::uint64_t size, const posix::Descriptor& file,
+           std::uint64_t offset);
   /// Forgets the regions that start inside the range.
   void unmap(std::uint64_t address, std::uint64_t size);
   void clear() { regions_.clear(); }

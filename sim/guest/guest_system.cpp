@@ -55,7 +55,7 @@ GuestSystem::~GuestSystem() = default;
 void GuestSystem::run(std::uint64_t slowdown) {
   sc_core::sc_start(1, sc_core::SC_NS);
   for (const auto& node : nodes_) node->start_server(protocol_);
-  write_all(launcher_.get(), "ready\n", "the launcher");
+  posix::write_all(launcher_.get(), "ready\n", "to the launcher");
 
   const Pacer pacer(slowdown);
   Poller poller;

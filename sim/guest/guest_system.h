@@ -8,8 +8,8 @@
 
 #include "model/core/monitor.h"
 #include "model/slice/slice.h"
+#include "posix/descriptor.h"
 #include "sim/fabric/fabric.h"
-#include "sim/guest/descriptor.h"
 #include "sim/guest/device_server.h"
 #include "sim/system/system_params.h"
 
@@ -18,13 +18,13 @@ namespace pvrdma::sim::guest {
 /// The model's ends of the sockets to the guests' QEMUs and to their launcher.
 struct ModelSockets {
   struct Guest {
-    Descriptor netdev;
-    Descriptor device;  ///< For vfio-user a listener. None for a guest without an adapter.
-    Descriptor qtest;
+    posix::Descriptor netdev;
+    posix::Descriptor device;  ///< For vfio-user a listener. None for a guest without an adapter.
+    posix::Descriptor qtest;
   };
   DeviceProtocol protocol = DeviceProtocol::proxy;
   std::vector<Guest> guests;
-  Descriptor launcher;  ///< The model sends a line when it is ready, and gets one to stop.
+  posix::Descriptor launcher;  ///< The model sends a line when it is ready, and gets one to stop.
 };
 
 /// The adapters and the fabric, with a guest in the place of each modelled host.
@@ -44,7 +44,7 @@ class GuestSystem {
 
   Monitor& monitor_;
   DeviceProtocol protocol_;
-  Descriptor launcher_;
+  posix::Descriptor launcher_;
   std::unique_ptr<Fabric> fabric_;
   std::vector<std::unique_ptr<Node>> nodes_;
 };

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "model/core/input_error.h"
-#include "sim/guest/child.h"
+#include "posix/subprocess.h"
 
 namespace pvrdma::sim::guest {
 namespace {
@@ -35,7 +35,7 @@ bool is_there(const std::filesystem::path& path) { return access(path.c_str(), F
 void require_packages(const GuestOptions& options) {
   std::vector<std::string> missing;
   const auto need = [&missing](const std::string& program, const char* package) {
-    if (!find_program(program)) missing.emplace_back(package);
+    if (!posix::find_program(program)) missing.emplace_back(package);
   };
   if (options.qemu == GuestOptions().qemu) need(options.qemu, "qemu-system-x86");
   need("rdma", "iproute2");
@@ -61,7 +61,8 @@ std::filesystem::path prepare_image(const GuestOptions& options) {
     throw InputError(fmt::format("cannot write to the cache '{}': name another with --cache",
                                  options.cache.string()));
   }
-  Child preparation([&]() -> int { become({"/bin/bash", recipe_of(options), image}); }, SIGTERM);
+  posix::Subprocess preparation(
+      [&]() -> int { posix::exec({"/bin/bash", recipe_of(options), image}); }, SIGTERM);
   preparation.wait();
   if (preparation.exit_code() != 0) throw std::runtime_error("the guest could not be prepared");
   return image;

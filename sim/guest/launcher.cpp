@@ -13,6 +13,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "model/core/input_error.h"
+#include "posix/temporary.h"
 #include "sim/guest/guest.h"
 #include "sim/guest/image.h"
 
@@ -25,32 +27,16 @@ using namespace std::chrono_literals;
 constexpr auto kLongestBoot = 600s;
 /// A peer of a command that failed may wait for it for ever.
 constexpr auto kGraceAfterFailure = 15s;
-
-class ScratchFolder {
- public:
-  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "pvrdma-sim.XXXXXX") {
-    checked(mkdtemp(path_.data()) == nullptr ? -1 : 0, "create '" + path_ + "'");
-  }
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  std::filesystem::path path() const { return std::filesystem::absolute(path_); }
-
- private:
-  std::string path_;
-};
+/// The model refused its settings, which the program reports as bad input.
+constexpr int kExitBadModel = 2;
 
 /// Turns signals into input. They stay blocked, so that the outputs are completed whatever comes.
-Descriptor catch_signals() {
+posix::Descriptor catch_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGCHLD}) sigaddset(&signals, signal);
   sigprocmask(SIG_BLOCK, &signals, nullptr);
-  return Descriptor(checked(signalfd(-1, &signals, SFD_CLOEXEC), "catch signals"));
+  return posix::Descriptor(posix::checked(signalfd(-1, &signals, SFD_CLOEXEC), "catch signals"));
 }
 
 class Launcher {
@@ -73,7 +59,7 @@ class Launcher {
     for (Guest& guest : guests_) guest.halt();
     to_model_.send("stop\n");
     model_->wait();
-    if (!booted_ && model_->exit_code() == 2) return 2;
+    if (!booted_ && model_->exit_code() == kExitBadModel) return kExitBadModel;
 
     if (trouble.empty() && model_->exit_code() != 0) trouble = fate_of_model();
     if (!trouble.empty()) report(trouble);
@@ -84,11 +70,18 @@ class Launcher {
   using State = Guest::State;
 
   void start_model(const GuestModel& model) {
-    auto ends = socket_pair();
+    auto ends = posix::socket_pair();
     to_model_ = Connection(std::move(ends.first));
     models_ends_ = {.protocol = qemu_.protocol, .launcher = std::move(ends.second)};
     for (Guest& guest : guests_) models_ends_.guests.push_back(guest.connect_model(qemu_.protocol));
-    model_.emplace([&] { return model(std::move(models_ends_)); });
+    model_.emplace([&] {
+      try {
+        return model(std::move(models_ends_));
+      } catch (const InputError& error) {
+        fmt::print(stderr, "pvrdma-sim: {}\n", error.what());
+        return kExitBadModel;
+      }
+    });
   }
 
   void supervise() {
@@ -172,13 +165,13 @@ class Launcher {
   const GuestOptions& options_;
   Qemu qemu_;
   std::filesystem::path image_;
-  Descriptor signals_ = catch_signals();
-  ScratchFolder scratch_;
+  posix::Descriptor signals_ = catch_signals();
+  posix::TemporaryFolder scratch_;
   std::deque<Guest> guests_;
   Connection to_model_;
   /// Kept open here too, since a QEMU that loses its device floods its log.
   ModelSockets models_ends_;
-  std::optional<Child> model_;
+  std::optional<posix::Subprocess> model_;
   bool booted_ = false;
   WallClock::time_point started_ = WallClock::now();
   std::optional<int> first_failure_;

@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "sim/guest/descriptor.h"
+#include "posix/descriptor.h"
 
 namespace pvrdma::sim::guest {
 
@@ -17,7 +17,7 @@ void Poller::wait(std::optional<std::chrono::nanoseconds> limit) {
   const auto ns = limit ? std::max<std::chrono::nanoseconds::rep>(limit->count(), 0) : 0;
   const timespec timeout{ns / std::nano::den, ns % std::nano::den};
   const int result = ppoll(watched_.data(), watched_.size(), limit ? &timeout : nullptr, nullptr);
-  if (errno != EINTR) checked(result, "wait for the guests");
+  if (errno != EINTR) posix::checked(result, "wait for the guests");
 }
 
 void Poller::dispatch() {

@@ -14,7 +14,7 @@ namespace {
 
 class ProxyServer : public DeviceServer {
  public:
-  ProxyServer(PciFunction& function, Descriptor device, Descriptor qtest)
+  ProxyServer(PciFunction& function, posix::Descriptor device, posix::Descriptor qtest)
       : function_(function), device_(std::move(device)), qtest_(std::move(qtest)) {
     function.on_message = [this](std::uint64_t address, std::uint32_t data) {
       qtest_.send(fmt::format("writel {:#x} {:#x}\n", address, data));
@@ -74,7 +74,7 @@ class ProxyServer : public DeviceServer {
   }
 
   void serve(Command command, std::span<const std::uint8_t> body,
-             std::span<const Descriptor> descriptors) {
+             std::span<const posix::Descriptor> descriptors) {
     const auto config = abi::load<ConfigAccess>(body);
     const auto bar = abi::load<BarAccess>(body);
     std::uint64_t value = 0;
@@ -99,7 +99,7 @@ class ProxyServer : public DeviceServer {
     device_.send(abi::bytes_of(Reply{{Command::reply, 0, sizeof value}, value}));
   }
 
-  void map(const MemoryMap& regions, std::span<const Descriptor> files) {
+  void map(const MemoryMap& regions, std::span<const posix::Descriptor> files) {
     if (files.size() > regions.sizes.size()) refuse("{} memory regions", files.size());
     function_.memory.clear();
     for (std::size_t i = 0; i < files.size(); ++i) {
@@ -123,8 +123,8 @@ class ProxyServer : public DeviceServer {
 
 }  // namespace
 
-std::unique_ptr<DeviceServer> make_proxy_server(PciFunction& function, Descriptor device,
-                                                Descriptor qtest) {
+std::unique_ptr<DeviceServer> make_proxy_server(PciFunction& function, posix::Descriptor device,
+                                                posix::Descriptor qtest) {
   return std::make_unique<ProxyServer>(function, std::move(device), std::move(qtest));
 }
 

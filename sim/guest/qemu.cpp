@@ -6,13 +6,20 @@
 #include <initializer_list>
 
 #include "model/core/input_error.h"
+#include "posix/subprocess.h"
 #include "sim/fabric/fabric.h"
-#include "sim/guest/child.h"
 
 namespace pvrdma::sim::guest {
+namespace {
+
+std::string output_of(const std::vector<std::string>& command) {
+  return posix::capture(command, posix::Stderr::merged).out;
+}
+
+}  // namespace
 
 Qemu Qemu::find(const std::string& name) {
-  const auto program = find_program(name);
+  const auto program = posix::find_program(name);
   if (!program) throw InputError(fmt::format("--qemu: there is no program '{}'", name));
   const auto offers = [&program](const std::string& device) {
     return output_of({*program, "-device", device + ",help"}).starts_with(device + " options:");

@@ -8,7 +8,7 @@
 
 namespace pvrdma::sim::guest {
 
-OutputRelay::OutputRelay(Descriptor socket, int to, std::string prefix)
+OutputRelay::OutputRelay(posix::Descriptor socket, int to, std::string prefix)
     : from_(std::move(socket)), to_(to), prefix_(std::move(prefix)) {}
 
 void OutputRelay::watch(Poller& poller) {
@@ -33,10 +33,10 @@ void OutputRelay::finish() {
 }
 
 void OutputRelay::write(const std::string& text) const {
-  write_all(to_, text, to_ == STDOUT_FILENO ? "standard output" : "standard error");
+  posix::write_all(to_, text, to_ == STDOUT_FILENO ? "to standard output" : "to standard error");
 }
 
-InputRelay::InputRelay(Descriptor socket, bool is_terminal)
+InputRelay::InputRelay(posix::Descriptor socket, bool is_terminal)
     : to_(std::move(socket)), is_terminal_(is_terminal) {}
 
 InputRelay::~InputRelay() {
@@ -52,7 +52,7 @@ void InputRelay::watch(Poller& poller) {
     tcsetattr(STDIN_FILENO, TCSADRAIN, &mode);
   }
   to_.watch(poller, [this] {
-    write_all(STDOUT_FILENO, to_.take_text(to_.input().size()), "standard output");
+    posix::write_all(STDOUT_FILENO, to_.take_text(to_.input().size()), "to standard output");
   });
   if (!at_end_ && to_.unsent() == 0) poller.watch(STDIN_FILENO, POLLIN, [this] { read_input(); });
 }

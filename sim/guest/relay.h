@@ -15,7 +15,7 @@ namespace pvrdma::sim::guest {
 class OutputRelay {
  public:
   /// With a prefix it passes whole lines, so that those of two guests do not mix.
-  OutputRelay(Descriptor socket, int to, std::string prefix);
+  OutputRelay(posix::Descriptor socket, int to, std::string prefix);
 
   void watch(Poller& poller);
   std::uint64_t received() const { return passed_ + from_.input().size(); }
@@ -36,7 +36,7 @@ class OutputRelay {
 /// included, and answers on standard output.
 class InputRelay {
  public:
-  InputRelay(Descriptor socket, bool is_terminal);
+  InputRelay(posix::Descriptor socket, bool is_terminal);
   ~InputRelay();
   InputRelay(const InputRelay&) = delete;
   InputRelay& operator=(const InputRelay&) = delete;

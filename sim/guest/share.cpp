@@ -1,6 +1,5 @@
 #include "sim/guest/share.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -8,7 +7,8 @@
 #include <cstdlib>
 #include <vector>
 
-#include "sim/guest/descriptor.h"
+#include "posix/descriptor.h"
+#include "posix/shell_line.h"
 
 namespace pvrdma::sim::guest {
 namespace {
@@ -22,12 +22,6 @@ std::uint64_t ethernet_mtu_for(std::uint64_t path_mtu) {
   return path_mtu == 1024 ? 1500 : path_mtu + kRoomForHeaders;
 }
 
-void create_file(const std::filesystem::path& path, std::string_view text) {
-  const std::string name = "'" + path.string() + "'";
-  const Descriptor file(checked(creat(path.c_str(), 0644), "create " + name));
-  write_all(file.get(), text, name);
-}
-
 std::vector<std::string> command_of_guest(const GuestOptions& options, std::uint32_t guest) {
   if (!options.command.empty()) return options.command;
   if (guest == 0) return {"bash"};
@@ -38,7 +32,7 @@ std::vector<std::string> command_of_guest(const GuestOptions& options, std::uint
 std::string settings_for(const GuestOptions& options, std::uint32_t guest) {
   std::string text;
   const auto set = [&text](const char* name, std::string_view value) {
-    text += fmt::format("{}={}\n", name, shell_quoted(value));
+    text += fmt::format("{}={}\n", name, posix::shell_line({std::string(value)}));
   };
   set("export PVRDMA_GUEST", std::to_string(guest));
   set("export PVRDMA_GUESTS", std::to_string(options.guests));
@@ -54,18 +48,10 @@ std::string settings_for(const GuestOptions& options, std::uint32_t guest) {
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
     set("terminal_size", fmt::format("{} {}", size.ws_row, size.ws_col));
   }
-  text += "set --";
-  for (const std::string& word : command_of_guest(options, guest)) text += " " + shell_quoted(word);
-  return text + "\n";
+  return text + "set -- " + posix::shell_line(command_of_guest(options, guest)) + "\n";
 }
 
 }  // namespace
-
-std::string shell_quoted(std::string_view text) {
-  std::string quoted = "'";
-  for (const char letter : text) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return quoted + "'";
-}
 
 bool has_terminal(const GuestOptions& options, std::uint32_t guest) {
   return guest == 0 && options.command.empty() && isatty(STDIN_FILENO) != 0 &&
@@ -78,12 +64,12 @@ void write_share(const std::filesystem::path& folder, const GuestOptions& option
   for (const auto& script : std::filesystem::directory_iterator(options.scripts)) {
     copy_file(script, folder / script.path().filename());
   }
-  create_file(folder / "settings.sh", settings_for(options, guest));
+  posix::write_file(folder / "settings.sh", settings_for(options, guest));
   std::string hosts = "127.0.0.1 localhost\n::1 localhost\n";
   for (std::uint32_t other = 0; other < options.guests; ++other) {
     hosts += fmt::format("{} guest{}\n", address_of_guest(other), other);
   }
-  create_file(folder / "hosts", hosts);
+  posix::write_file(folder / "hosts", hosts);
 }
 
 }  // namespace pvrdma::sim::guest

@@ -2,15 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <string>
-#include <string_view>
 
 #include "sim/guest/guest_options.h"
 
 namespace pvrdma::sim::guest {
-
-/// One word to a POSIX shell, whatever is in it.
-std::string shell_quoted(std::string_view text);
 
 /// Whether the guest's command is a shell on the user's terminal.
 bool has_terminal(const GuestOptions& options, std::uint32_t guest);

@@ -35,8 +35,8 @@ bool is_roce(std::span<const std::uint8_t> frame) {
   return roce::read_big<std::uint16_t>(&ip[udp + 2]) == roce::kUdpPort;
 }
 
-SharedPort::SharedPort(const sc_core::sc_module_name& name, const Scope& scope, Descriptor netdev,
-                       Adapter* adapter, Fabric& fabric)
+SharedPort::SharedPort(const sc_core::sc_module_name& name, const Scope& scope,
+                       posix::Descriptor netdev, Adapter* adapter, Fabric& fabric)
     : sc_module(name), netdev_(std::move(netdev)), dropped_(scope, "ethernet.rx_dropped") {
   to_fabric_.register_nb_transport_bw(this, &SharedPort::on_port_free);
   from_fabric_.register_nb_transport_fw(this, &SharedPort::on_fabric_frame);

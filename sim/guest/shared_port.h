@@ -27,7 +27,7 @@ bool is_roce(std::span<const std::uint8_t> frame);
 class SharedPort : public sc_core::sc_module {
  public:
   /// Takes the fabric's port of the scope's node.
-  SharedPort(const sc_core::sc_module_name& name, const Scope& scope, Descriptor netdev,
+  SharedPort(const sc_core::sc_module_name& name, const Scope& scope, posix::Descriptor netdev,
              Adapter* adapter, Fabric& fabric);
 
   void watch(Poller& poller);

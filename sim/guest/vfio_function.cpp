@@ -72,7 +72,7 @@ bool VfioFunction::access(bool is_write, std::uint32_t region, std::uint64_t off
   return true;
 }
 
-void VfioFunction::set_trigger(std::uint32_t vector, Descriptor eventfd) {
+void VfioFunction::set_trigger(std::uint32_t vector, posix::Descriptor eventfd) {
   const std::uint32_t masked = eventfd ? 0 : PCI_MSIX_ENTRY_CTRL_MASKBIT;
   if (!eventfd && !triggers_.at(vector)) return;
   triggers_.at(vector) = std::move(eventfd);

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/guest/descriptor.h"
+#include "posix/descriptor.h"
 #include "sim/guest/pci_function.h"
 
 namespace pvrdma::sim::guest {
@@ -27,7 +27,7 @@ class VfioFunction {
 
   std::uint32_t vectors() const { return static_cast<std::uint32_t>(triggers_.size()); }
   /// With no eventfd, the vector is masked and its messages stay pending.
-  void set_trigger(std::uint32_t vector, Descriptor eventfd);
+  void set_trigger(std::uint32_t vector, posix::Descriptor eventfd);
 
  private:
   static constexpr std::uint32_t kBars = 6;
@@ -39,7 +39,7 @@ class VfioFunction {
   PciFunction& function_;
   std::array<std::uint64_t, kRegions> sizes_{};
   std::uint32_t table_ = 0;  ///< The MSI-X table's offset, with its BAR in the low three bits.
-  std::vector<Descriptor> triggers_;
+  std::vector<posix::Descriptor> triggers_;
 };
 
 }  // namespace pvrdma::sim::guest

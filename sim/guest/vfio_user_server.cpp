@@ -20,7 +20,7 @@ namespace {
 
 class VfioUserServer : public DeviceServer {
  public:
-  VfioUserServer(PciFunction& function, Descriptor listener)
+  VfioUserServer(PciFunction& function, posix::Descriptor listener)
       : function_(function), vfio_(function), listener_(std::move(listener)) {}
 
   void watch(Poller& poller) override {
@@ -28,7 +28,8 @@ class VfioUserServer : public DeviceServer {
     if (!listener_) return;
     poller.watch(listener_.get(), POLLIN, [this] {
       const int socket = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC);
-      connection_ = Connection(Descriptor(checked(socket, "accept QEMU's connection")));
+      connection_ =
+          Connection(posix::Descriptor(posix::checked(socket, "accept QEMU's connection")));
       listener_ = {};
     });
   }
@@ -105,7 +106,7 @@ class VfioUserServer : public DeviceServer {
     }
   }
 
-  Reply serve(Command command, Body body, std::span<Descriptor> descriptors) {
+  Reply serve(Command command, Body body, std::span<posix::Descriptor> descriptors) {
     switch (command) {
       case Command::version: return version();
       case Command::dma_map: {
@@ -157,14 +158,14 @@ class VfioUserServer : public DeviceServer {
     return reply_with(abi::bytes_of(info));
   }
 
-  Reply set_irqs(const SetIrqs& request, std::span<Descriptor> eventfds) {
+  Reply set_irqs(const SetIrqs& request, std::span<posix::Descriptor> eventfds) {
     const bool sets_triggers = (request.flags & VFIO_IRQ_SET_ACTION_TRIGGER) != 0;
     if (request.index != VFIO_PCI_MSIX_IRQ_INDEX || !sets_triggers) return reply_with();
     const std::uint32_t count = request.count == 0 ? vfio_.vectors() : request.count;
     if (std::uint64_t{request.start} + count > vfio_.vectors()) return std::nullopt;
     for (std::uint32_t i = 0; i < count; ++i) {
       vfio_.set_trigger(request.start + i,
-                        i < eventfds.size() ? std::move(eventfds[i]) : Descriptor());
+                        i < eventfds.size() ? std::move(eventfds[i]) : posix::Descriptor());
     }
     return reply_with();
   }
@@ -185,13 +186,14 @@ class VfioUserServer : public DeviceServer {
 
   PciFunction& function_;
   VfioFunction vfio_;
-  Descriptor listener_;
+  posix::Descriptor listener_;
   Connection connection_;
 };
 
 }  // namespace
 
-std::unique_ptr<DeviceServer> make_vfio_user_server(PciFunction& function, Descriptor listener) {
+std::unique_ptr<DeviceServer> make_vfio_user_server(PciFunction& function,
+                                                    posix::Descriptor listener) {
   return std::make_unique<VfioUserServer>(function, std::move(listener));
 }
 

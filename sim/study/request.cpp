@@ -7,9 +7,9 @@
 
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
+#include "posix/shell_line.h"
 #include "sim/report/data_files.h"
 #include "sim/study/scenario_file.h"
-#include "sim/study/shell_line.h"
 #include "sim/study/test_flags.h"
 
 namespace pvrdma::sim {
@@ -122,7 +122,7 @@ Job prepare(const Request& request, TraceCache* traces) {
   std::ranges::remove_copy_if(request.settings, std::back_inserter(settings), is_workload_key,
                               &Setting::key);
   validate(job.config);
-  job.report = {.command = "pvrdma-sim run " + shell_line(request.arguments()),
+  job.report = {.command = "pvrdma-sim run " + posix::shell_line(request.arguments()),
                 .preset = request.preset,
                 .prediction = job.preset.prediction,
                 .seed = request.seed,

@@ -15,10 +15,10 @@
 
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
+#include "posix/shell_line.h"
 #include "sim/report/data_files.h"
 #include "sim/report/output_file.h"
 #include "sim/study/interruption.h"
-#include "sim/study/shell_line.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -46,8 +46,8 @@ std::string job_script(const std::vector<std::string>& command,
       "#!/bin/sh\n#SBATCH --job-name=pvrdma-sweep\n#SBATCH --ntasks=1\n#SBATCH --output=/dev/null\n"
       "set -e\nexec >{}/\"$SLURM_ARRAY_TASK_ID.log\" 2>&1\ncd {}\nexec {} "
       "\"$SLURM_ARRAY_TASK_ID\"\n",
-      shell_line({absolute(folder)}), shell_line({std::filesystem::current_path()}),
-      shell_line(command));
+      posix::shell_line({absolute(folder)}), posix::shell_line({std::filesystem::current_path()}),
+      posix::shell_line(command));
 }
 
 /// The command, without the variables that would make it see only some jobs or another cluster.

@@ -3,16 +3,15 @@
 // Runs the real program, as a user's shell would.
 
 #include <gmock/gmock.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <csignal>
 #include <string>
 #include <thread>
-#include <utility>
 
+#include "posix/subprocess.h"
+#include "posix/temporary.h"
 #include "tb/cli/scratch.h"
 
 namespace pvrdma::sim {
@@ -26,41 +25,30 @@ struct Finished {
 /// A shell command, in which $SIM is the program and $SOURCE the source tree.
 class Process {
  public:
-  explicit Process(const std::string& command) : pid_(fork()) {
-    if (pid_ != 0) return;
-    dup2(out_, STDOUT_FILENO);
-    dup2(err_, STDERR_FILENO);
-    setenv("SIM", PVRDMA_SIM_BINARY, 1);
-    setenv("SOURCE", PVRDMA_SOURCE_DIR, 1);
-    execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);
-    _exit(127);
-  }
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
-  ~Process() {
-    if (pid_ > 0) stop(SIGKILL);
-    close(out_);
-    close(err_);
-  }
+  explicit Process(const std::string& command)
+      : shell_([&]() -> int {
+          dup2(out_.get(), STDOUT_FILENO);
+          dup2(err_.get(), STDERR_FILENO);
+          setenv("SIM", PVRDMA_SIM_BINARY, 1);
+          setenv("SOURCE", PVRDMA_SOURCE_DIR, 1);
+          posix::exec({"/bin/sh", "-c", command});
+        }) {}
 
   Finished wait() {
-    int status = 0;
-    waitpid(std::exchange(pid_, 0), &status, 0);
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), content_of(out_),
-            content_of(err_)};
+    shell_.wait();
+    return {shell_.exit_code().value_or(128 + shell_.fatal_signal().value_or(0)), load(out_.path()),
+            load(err_.path())};
   }
 
   Finished stop(int signal) {
-    if (pid_ > 0) kill(pid_, signal);
+    shell_.send(signal);
     return wait();
   }
 
  private:
-  static std::string content_of(int file) { return load("/proc/self/fd/" + std::to_string(file)); }
-
-  int out_ = memfd_create("out", 0);
-  int err_ = memfd_create("err", 0);
-  pid_t pid_;
+  posix::Descriptor out_ = posix::memory_file();
+  posix::Descriptor err_ = posix::memory_file();
+  posix::Subprocess shell_;
 };
 
 inline Finished shell(const std::string& command) { return Process(command).wait(); }

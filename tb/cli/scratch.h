@@ -1,33 +1,27 @@
 #pragma once
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <set>
 #include <sstream>
-#include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "posix/temporary.h"
 
 namespace pvrdma::sim {
 
 /// An empty working directory for one test, removed afterwards.
 class Scratch {
  public:
-  Scratch() {
-    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
-    std::filesystem::current_path(path_);
-  }
+  Scratch() { std::filesystem::current_path(folder_.path()); }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() {
-    std::filesystem::current_path(previous_);
-    std::filesystem::remove_all(path_);
-  }
+  ~Scratch() { std::filesystem::current_path(previous_); }
 
  private:
   std::filesystem::path previous_ = std::filesystem::current_path();
-  std::string path_ = std::filesystem::temp_directory_path() / "pvrdma-test-XXXXXX";
+  posix::TemporaryFolder folder_;
 };
 
 /// Returns the path.

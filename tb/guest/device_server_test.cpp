@@ -4,7 +4,6 @@
 
 #include <gmock/gmock.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -19,7 +18,9 @@
 #include "model/abi/commands.h"
 #include "model/abi/shared_region.h"
 #include "model/adapter_params.h"
+#include "posix/temporary.h"
 #include "sim/guest/host_bridge.h"
+#include "sim/guest/listener.h"
 #include "sim/guest/pacer.h"
 #include "sim/guest/shared_port.h"
 
@@ -37,7 +38,7 @@ constexpr std::uint32_t kQueryPkeyAck = 0x80000001;
 class FakeQemu : public testing::Test {
  protected:
   FakeQemu() {
-    checked(ftruncate(ram.get(), kRamSize), "size the RAM");
+    posix::checked(ftruncate(ram.get(), kRamSize), "size the RAM");
     sc_core::sc_start(1, sc_core::SC_NS);
   }
 
@@ -51,7 +52,7 @@ class FakeQemu : public testing::Test {
       *CMSG_FIRSTHDR(&message) = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
       std::memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &descriptor, sizeof descriptor);
     }
-    checked(static_cast<int>(sendmsg(socket.get(), &message, 0)), "send");
+    posix::checked(static_cast<int>(sendmsg(socket.get(), &message, 0)), "send");
   }
 
   /// Lets the server work, and returns all that it has answered.
@@ -106,16 +107,16 @@ class FakeQemu : public testing::Test {
   HostBridge bridge{"bridge", adapter};
   Fabric fabric{"fabric", {LinkParams{}}, {}, 1, monitor};
   SharedPort port{"port", Scope(monitor, "node.0"), {}, &adapter, fabric};
-  Descriptor ram{memfd_create("ram", 0)};
-  Descriptor socket;
+  posix::Descriptor ram = posix::memory_file();
+  posix::Descriptor socket;
   std::unique_ptr<DeviceServer> server;
 };
 
 class Proxy : public FakeQemu {
  protected:
   Proxy() {
-    auto device = socket_pair();
-    auto interrupts = socket_pair();
+    auto device = posix::socket_pair();
+    auto interrupts = posix::socket_pair();
     socket = std::move(device.first);
     qtest = std::move(interrupts.first);
     server = make_proxy_server(bridge, std::move(device.second), std::move(interrupts.second));
@@ -132,7 +133,7 @@ class Proxy : public FakeQemu {
     return reply.at(4);
   }
 
-  Descriptor qtest;
+  posix::Descriptor qtest;
 };
 
 TEST_F(Proxy, CarriesACommandAndItsInterruptAndResets) {
@@ -177,9 +178,9 @@ class VfioUser : public FakeQemu {
     server = make_vfio_user_server(bridge, listen_at(path));
     sockaddr_un address{.sun_family = AF_UNIX};
     path.copy(address.sun_path, path.size());
-    socket = Descriptor(::socket(AF_UNIX, SOCK_STREAM, 0));
-    checked(connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address),
-            "connect");
+    socket = posix::Descriptor(::socket(AF_UNIX, SOCK_STREAM, 0));
+    posix::checked(connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address),
+                   "connect");
     unlink(path.c_str());
   }
 
@@ -221,7 +222,7 @@ TEST_F(VfioUser, CarriesACommandAndItsInterrupt) {
   write(kConfig, 0x14, kBar1);
   write(kConfig, 0x04, 6);
   write(kConfig, 0x40, 0x80000000);
-  const Descriptor interrupt(eventfd(0, EFD_NONBLOCK));
+  const posix::Descriptor interrupt(eventfd(0, EFD_NONBLOCK));
   ask(8, {20, 0x24, 2, 0, 1}, interrupt.get());
   query_pkey([this](std::uint32_t offset, std::uint32_t value) { write(1, offset, value); });
   eventfd_t count = 0;

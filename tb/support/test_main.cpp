@@ -1,14 +1,14 @@
 // SystemC elaborates once per process, so a run of several tests forks for each.
 
 #include <gtest/gtest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <iostream>
 #include <string>
 #include <systemc>
 #include <vector>
+
+#include "posix/subprocess.h"
 
 namespace {
 
@@ -34,14 +34,13 @@ std::vector<std::string> selected_tests() {
 
 bool passes_in_child(const std::string& name) {
   std::cout.flush();
-  const pid_t child = fork();
-  if (child == 0) {
+  pvrdma::posix::Subprocess child([&name]() -> int {
     GTEST_FLAG_SET(filter, name);
     GTEST_FLAG_SET(brief, true);
     std::exit(RUN_ALL_TESTS());
-  }
-  int status = 0;
-  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+  });
+  child.wait();
+  return child.exit_code() == 0;
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "sim/study/shell_line.h"
+#include "posix/shell_line.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <cctype>
 #include <string_view>
 
-namespace pvrdma::sim {
+namespace pvrdma::posix {
 namespace {
 
 std::string shell_word(const std::string& word) {
@@ -28,4 +28,4 @@ std::string shell_line(const std::vector<std::string>& words) {
   return fmt::format("{}", fmt::join(quoted, " "));
 }
 
-}  // namespace pvrdma::sim
+}  // namespace pvrdma::posix
