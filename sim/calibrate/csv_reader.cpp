@@ -6,11 +6,11 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
-#include "sim/study/csv_line.h"
-#include "sim/study/line_reader.h"
+#include "sim/study/csv_file.h"
 #include "sim/study/test_flags.h"
 
 namespace pvrdma::sim {
@@ -18,33 +18,26 @@ namespace {
 
 constexpr std::array kNeededColumns{"test", "bytes", "metric", "value", "unit"};
 
-struct CsvHeader {
-  char delimiter = ',';
-  std::vector<std::string> columns;
-};
+CsvFile::Row column_names(CsvFile::Row headings) {
+  for (std::string& heading : headings) heading = lower_case(heading);
+  return headings;
+}
 
-std::optional<CsvHeader> csv_header_of(const std::string& line) {
-  const std::string lower = lower_case(line);
-  if (lower.find("metric") == std::string::npos) return std::nullopt;
-  for (const char delimiter : {',', ';', '\t', '|'}) {
-    CsvHeader header{.delimiter = delimiter};
-    try {
-      header.columns = split_csv_line(lower, delimiter);
-    } catch (const InputError&) {
-      continue;  // Prose, or another delimiter.
-    }
-    const auto has = [&header](const char* name) {
-      return std::ranges::count(header.columns, name) != 0;
-    };
-    if (std::ranges::count_if(kNeededColumns, has) >= 3) return header;
-  }
-  return std::nullopt;
+/// None without a metric, since the other names are common in the prose around perftest's output.
+std::size_t needed_columns_in(const CsvFile::Row& headings) {
+  const CsvFile::Row names = column_names(headings);
+  const auto is_metric = [](const std::string& name) {
+    return name.find("metric") != std::string::npos;
+  };
+  if (std::ranges::none_of(names, is_metric)) return 0;
+  return std::ranges::count_if(
+      kNeededColumns, [&names](const char* name) { return std::ranges::count(names, name) != 0; });
 }
 
 class CsvRow {
  public:
-  CsvRow(const CsvHeader& header, const std::string& line)
-      : header_(header), cells_(split_csv_line(line, header.delimiter)) {
+  CsvRow(const CsvFile::Row& columns, CsvFile::Row cells)
+      : columns_(columns), cells_(std::move(cells)) {
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   }
 
@@ -58,13 +51,13 @@ class CsvRow {
   }
 
   std::string cell(std::string_view column) const {
-    const std::size_t at = std::ranges::find(header_.columns, column) - header_.columns.begin();
-    return at < std::min(cells_.size(), header_.columns.size()) ? cells_[at] : "";
+    const std::size_t at = std::ranges::find(columns_, column) - columns_.begin();
+    return at < std::min(cells_.size(), columns_.size()) ? cells_[at] : "";
   }
   std::string word(std::string_view column) const { return lower_case(cell(column)); }
 
   Curve curve() const {
-    if (cells_.size() > header_.columns.size()) {
+    if (cells_.size() > columns_.size()) {
       throw InputError("the row has more cells than the header; quote a cell with a comma in it");
     }
     Curve curve{.test = test()};
@@ -179,36 +172,34 @@ class CsvRow {
     throw InputError(fmt::format("unit '{}' of bw_avg is not MiB/s or Gb/s", cell("unit")));
   }
 
-  const CsvHeader& header_;
-  std::vector<std::string> cells_;
+  const CsvFile::Row& columns_;
+  CsvFile::Row cells_;
 };
 
 }  // namespace
 
 bool CsvReader::read(const std::string& path, MeasuredRuns& into) {
-  LineReader lines(path);
-  std::optional<CsvHeader> header;
-  while (!header) {
-    const std::optional<std::string> line = lines.next();
-    if (!line) return false;
-    header = csv_header_of(*line);
-  }
+  CsvFile file(path);
+  const std::optional<CsvFile::Row> header = file.find_header(needed_columns_in);
+  if (!header) return false;
+  const CsvFile::Row columns = column_names(*header);
   for (const char* column : kNeededColumns) {
-    if (std::ranges::count(header->columns, column) == 1) continue;
-    throw lines.error(fmt::format("the header needs one column '{}'", column));
+    if (std::ranges::count(columns, column) == 1) continue;
+    throw file.error(fmt::format("the header needs one column '{}'", column));
   }
 
-  while (const std::optional<std::string> line = lines.next()) {
+  const auto is_comment = [](std::string_view line) { return line.starts_with('#'); };
+  while (std::optional<CsvFile::Row> cells = file.next(is_comment)) {
     try {
-      const CsvRow row(*header, *line);
+      const CsvRow row(columns, std::move(*cells));
       if (row.is_filler()) continue;
       const std::string system = row.cell("system");
       if (!system.empty()) seen_.insert(system);
       if (!wanted_.empty() && !system.empty() && std::ranges::count(wanted_, system) == 0) continue;
       into.runs.push_back({.curve = row.curve(), .is_mean = row.word("metric") == "t_avg"});
-      into.runs.back().curve.origin = fmt::format("{}:{}", path, lines.number());
+      into.runs.back().curve.origin = fmt::format("{}:{}", path, file.line());
     } catch (const InputError& error) {
-      throw lines.error(error.what());
+      throw file.error(error.what());
     }
   }
   return true;

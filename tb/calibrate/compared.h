@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/study/csv_line.h"
+#include "tb/cli/csv_cells.h"
 #include "tb/cli/program.h"
 
 namespace pvrdma::sim {
@@ -28,10 +28,10 @@ inline std::vector<CsvRecord> records_from(const std::string& arguments) {
   std::istringstream lines(finished.out);
   std::string line;
   std::getline(lines, line);
-  const std::vector<std::string> header = split_csv_line(line, ',');
+  const std::vector<std::string> header = csv_cells(line);
   std::vector<CsvRecord> records;
   while (std::getline(lines, line)) {
-    const std::vector<std::string> cells = split_csv_line(line, ',');
+    const std::vector<std::string> cells = csv_cells(line);
     records.emplace_back();
     for (std::size_t i = 0; i < cells.size(); ++i) records.back()[header.at(i)] = cells[i];
   }

@@ -194,6 +194,16 @@ TEST(CsvReader, TakesTheChosenSystems) {
   EXPECT_THAT(refusal_of([&] { read_text(csv, {"a-lop"}); }), HasSubstr("mean 'a-loop'"));
 }
 
+TEST(CsvReader, AQuotedCellMayHoldLineBreaks) {
+  const std::string csv =
+      "The 19\" rack\nTest;Bytes;Metric;Value;Unit;Note\n"
+      "write_lat;2;t_typical;1.5;us;\"first\nwrite_lat;4;t_typical;9;us;second\"\n"
+      "# a 5\" remark\nwrite_lat;8;t_typical;2;us;\n";
+  EXPECT_THAT(read_text(csv).curves.at(0).samples, ElementsAre(takes(2, 1500), takes(8, 2000)));
+  EXPECT_THAT(refusal_of([&] { read_text(csv + "write_lat;0;t_typical;2;us\n"); }),
+              HasSubstr("in.txt:7: bytes"));
+}
+
 TEST(CsvReader, NamesTheLineAndTheCell) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"a,write_lta,RC,2,t_typical,1,us", "in.txt:2: unknown test"},

@@ -9,7 +9,7 @@
 #include <set>
 #include <sstream>
 
-#include "sim/study/csv_line.h"
+#include "tb/cli/csv_cells.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -54,7 +54,7 @@ Facts json_facts(const std::string& text) {
 }
 
 std::vector<std::string> header_of(const std::string& text) {
-  return split_csv_line(text.substr(0, text.find('\n')), ',');
+  return csv_cells(text.substr(0, text.find('\n')));
 }
 
 /// Rows are told apart by those of the describing columns that the release had.
@@ -64,7 +64,7 @@ Facts csv_facts(const std::string& text, const std::vector<std::string>& release
   for (const std::string& column : header) facts.insert("column " + column);
   std::istringstream lines(text.substr(text.find('\n') + 1));
   for (std::string line; std::getline(lines, line);) {
-    const std::vector<std::string> cells = split_csv_line(line, ',');
+    const std::vector<std::string> cells = csv_cells(line);
     std::string row = "row";
     for (const char* column : kDescribing) {
       const auto found = std::ranges::find(header, column);

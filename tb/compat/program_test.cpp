@@ -8,7 +8,7 @@
 #include <regex>
 
 #include "sim/report/json.h"
-#include "sim/study/csv_line.h"
+#include "tb/cli/csv_cells.h"
 #include "tb/cli/json_output.h"
 #include "tb/compat/losses.h"
 #include "tb/compat/release.h"
@@ -40,7 +40,7 @@ std::map<std::string, std::string> points_in(const std::string& folder) {
 std::vector<std::string> values_in(const std::string& range) {
   std::smatch ends;
   if (std::regex_match(range, ends, std::regex("(.+) to ([^,]+).*"))) return {ends[1], ends[2]};
-  return split_csv_line(range, ',');
+  return csv_cells(range);
 }
 
 TEST_P(Released, FilesOpenAndOutputsKeepTheirKeysColumnsAndRows) {
@@ -96,7 +96,7 @@ TEST_P(Released, FlagsAreTaken) {
 
 TEST_P(Released, ParametersTakeTheirRangesAndChoices) {
   for (const std::string& line : lines_in("results/params.csv")) {
-    const std::vector<std::string> cells = split_csv_line(line, ',');
+    const std::vector<std::string> cells = csv_cells(line);
     if (cells.at(0) == "name") continue;
     for (const std::string& value : values_in(cells.at(3))) {
       EXPECT_THAT(sim(fmt::format("params --set {}={}", cells[0], value)), Succeeds());
