@@ -79,7 +79,7 @@ std::vector<std::vector<double>> time_batches(const std::vector<Batch>& batches,
         std::memcpy(times[i].data(), child.text.data(), child.text.size());
       });
   if (Interruption::count() != 0) throw std::runtime_error("interrupted");
-  if (!problem.empty()) throw std::runtime_error("a simulation failed: " + problem);
+  if (!problem.empty()) throw SimulationFailed("a simulation failed: " + problem);
   return times;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdexcept>
 #include <vector>
 
 #include "sim/study/children.h"
@@ -14,8 +15,12 @@ struct Batch {
   std::vector<TestSpec> tests;
 };
 
+struct SimulationFailed : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// For each test of each batch, its median latency or else its duration, in nanoseconds. Throws
-/// std::runtime_error if one fails, and after Ctrl-C.
+/// SimulationFailed if one fails, and std::runtime_error after Ctrl-C.
 std::vector<std::vector<double>> time_batches(const std::vector<Batch>& batches,
                                               const ChildLimits& limits);
 

@@ -139,6 +139,22 @@ LineChart chart_of(const ComparedCurve& curve) {
 
 }  // namespace
 
+std::vector<std::string> Comparison::misfit_warnings() const {
+  constexpr double kFarPercent = 10;
+  std::vector<std::string> warnings;
+  for (const ComparedCurve& curve : compared(*this)) {
+    std::vector<std::string> far;
+    for (const ComparedPoint& point : curve.points) {
+      if (point.role != "fitted" || std::abs(point.error_percent()) <= kFarPercent) continue;
+      far.push_back(fmt::format("{} bytes ({:+.0f}%)", point.bytes, point.error_percent()));
+    }
+    if (far.empty()) continue;
+    warnings.push_back(fmt::format("the fit stays more than {}% from {} at {}", kFarPercent,
+                                   curve.label, fmt::join(far, ", ")));
+  }
+  return warnings;
+}
+
 std::string Comparison::text() const {
   const std::vector<ComparedCurve> curves = compared(*this);
   std::string text = points_table(curves).text() + "\n" + errors_table(curves).text();
@@ -153,6 +169,7 @@ std::string Comparison::html() const {
   Page page("Measured against modelled");
   page.command(command);
   for (const std::string& warning : measured.warnings) page.warning(warning);
+  for (const std::string& warning : misfit_warnings()) page.warning(warning);
   for (const ComparedCurve& curve : curves) {
     if (curve.points.size() > 1) page.chart(chart_of(curve));
   }
@@ -175,6 +192,7 @@ std::string Comparison::preset(const std::string& description) const {
     if (guessed || value.basis == Basis::undetermined) preset.undetermined.push_back(key);
   }
   std::string errors = errors_table(compared(*this)).text();
+  for (const std::string& warning : misfit_warnings()) errors += "Warning: " + warning + "\n";
   errors.pop_back();
   return preset_text(preset, fmt::format("Written by: {}\n{}", command, errors), comments);
 }

@@ -16,6 +16,9 @@ struct Comparison {
   Design design;
   bool was_fitted = false;
 
+  /// One for each test with fitted points that the model is far from.
+  std::vector<std::string> misfit_warnings() const;
+
   std::string text() const;
   std::string csv() const;
   std::string html() const;

@@ -29,6 +29,12 @@ class Design {
     }
   }
 
+  /// Gives a key the value and basis that it has in `other`, or none.
+  void restore(const std::string& key, const Design& other) {
+    values_.erase(key);
+    if (other.values_.contains(key)) values_[key] = other.values_.at(key);
+  }
+
   Basis basis_of(const std::string& key) const {
     const auto found = values_.find(key);
     return found == values_.end() ? Basis::start : found->second.basis;
@@ -42,6 +48,7 @@ class Design {
     return settings;
   }
   SystemParams params() const { return SystemParams::from(settings(), 2); }
+  bool has_values_of(const Design& other) const { return params().echo() == other.params().echo(); }
   /// The value in force, whether it was set or not.
   std::string text_of(const std::string& key) const {
     SystemParams all = params();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 #include <span>
 #include <string>
@@ -173,6 +174,22 @@ void widen_bus(Design& design) {
   }
 }
 
+/// Of all that the pins allow. Between buses of one rate, the nearer to Gen3 wins.
+std::optional<Bus> slowest_bus_for(const Design& design, Peak peak) {
+  const PcieParams pcie = design.params().common.host.pcie;
+  std::optional<Bus> slowest;
+  for (const std::uint64_t gen : {3, 4, 2, 5, 1}) {
+    if (design.basis_of("pcie.gen") == Basis::pinned && gen != pcie.gen) continue;
+    for (const std::uint64_t lanes : {1, 2, 4, 8, 16, 32}) {
+      if (design.basis_of("pcie.lanes") == Basis::pinned && lanes != pcie.lanes) continue;
+      const double gbps = payload_gbps(pcie, {gen, lanes});
+      if (kNoise * gbps < peak.gbps) continue;
+      if (!slowest || gbps < 0.9 * payload_gbps(pcie, *slowest)) slowest = {gen, lanes};
+    }
+  }
+  return slowest;
+}
+
 }  // namespace
 
 void take_from_banners(Design& design, const std::vector<SampleRef>& samples) {
@@ -215,6 +232,48 @@ Design first_guess(const Design& start, const std::vector<SampleRef>& samples) {
     start_at(design, verbs ? "qp.request_interval" : "dma.request_interval", *ns);
   }
   return design;
+}
+
+std::vector<Design> unusual_bottlenecks(const Design& guess,
+                                        const std::vector<SampleRef>& samples) {
+  const Peak peak(samples);
+  std::vector<Design> designs;
+  if (!peak.is_plateau) return designs;
+  const auto offer = [&](Design design) {
+    const auto same = [&](const Design& other) { return design.has_values_of(other); };
+    if (!same(guess) && std::ranges::none_of(designs, same)) designs.push_back(std::move(design));
+  };
+  const bool verbs = has_verbs(samples);
+  const NodeParams node = guess.params().common;
+
+  Design narrow = guess;
+  narrow.set("pcie.link_overhead", format_fraction(PcieParams().link_overhead), Basis::start);
+  if (const std::optional<Bus> bus = slowest_bus_for(narrow, peak)) {
+    assume_bus(narrow, *bus, fmt::format("the slowest bus that carries {:.1f} Gb/s", peak.gbps));
+    if (verbs) meet_peak(narrow, peak);
+    offer(narrow);
+  }
+  if (!verbs) return designs;
+
+  const auto& rates = node.link.framing == Framing::roce ? kEthernetRates : kInfinibandRates;
+  for (const double times : {2, 8}) {
+    const auto* faster = std::ranges::upper_bound(rates, times * peak.gbps);
+    if (faster == rates.end()) break;
+    Design design = narrow;
+    assume(design, "link.rate", fmt::format("{}Gbps", *faster),
+           "faster than the bus, which limits");
+    meet_peak(design, peak);
+    offer(std::move(design));
+  }
+  const double link_use = peak.gbps / payload_gbps(node);
+  if (link_use < 0.5 || link_use > kNoise) {
+    Design design = link_use > 1 ? narrow : guess;
+    const double mbps = std::clamp(link_use * static_cast<double>(node.link.rate) / 1e6, 1.0, 1e7);
+    assume(design, "link.rate", fmt::format("{}Mbps", std::ceil(mbps)), "the measured peak's rate");
+    meet_peak(design, peak);
+    offer(std::move(design));
+  }
+  return designs;
 }
 
 std::vector<Alternative> alternatives(const Design& start, const std::vector<SampleRef>& samples) {

@@ -17,6 +17,10 @@ void take_from_banners(Design& design, const std::vector<SampleRef>& samples);
 /// that the fit has a slope to follow.
 Design first_guess(const Design& start, const std::vector<SampleRef>& samples);
 
+/// `guess` with the slowest bus that carries the peak, behind its own link and faster ones, and
+/// with a link of just the peak's rate if no standard one comes near.
+std::vector<Design> unusual_bottlenecks(const Design& guess, const std::vector<SampleRef>& samples);
+
 /// Another explanation, to be fitted in its turn.
 struct Alternative {
   std::function<void(Design&)> apply;

@@ -12,7 +12,7 @@ namespace pvrdma::sim {
 namespace {
 
 constexpr std::array kKnobs{
-    Knob{"pcie.latency", Knob::Kind::time, 20, 5000, 60},
+    Knob{"pcie.latency", Knob::Kind::time, 20, 1e6, 60},
     Knob{"pcie.link_overhead", Knob::Kind::share, 0.02, 0.5, 0.02},
     Knob{"host.memory_latency", Knob::Kind::time, 20, 5000, 40},
     Knob{"host.post_send", Knob::Kind::time, 5, 5000, 30},
@@ -21,11 +21,11 @@ constexpr std::array kKnobs{
     Knob{"host.poll", Knob::Kind::time, 2, 2000, 30},
     Knob{"host.poll_memory", Knob::Kind::time, 2, 2000, 20},
     Knob{"host.copy_rate", Knob::Kind::rate, 0.01, 10, 0.4},
-    Knob{"host.wakeup", Knob::Kind::time, 0, 100000, 1000},
+    Knob{"host.wakeup", Knob::Kind::time, 0, 1e6, 1000},
     Knob{"dma.copy_rate", Knob::Kind::rate, 0.001, 4, 0.05},
     Knob{"dma.request_interval", Knob::Kind::time, 0, 1000, 4},
     Knob{"qp.tx_latency", Knob::Kind::time, 10, 10000, 40},
-    Knob{"qp.rx_latency", Knob::Kind::time, 10, 10000, 40},
+    Knob{"qp.rx_latency", Knob::Kind::time, 10, 1e6, 40},
     Knob{"qp.request_interval", Knob::Kind::time, 0, 100000, 40},
     Knob{"qp.atomic_time", Knob::Kind::time, 0, 20000, 100},
     Knob{"link.delay", Knob::Kind::time, 5, 5e7, 200},

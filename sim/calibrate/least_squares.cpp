@@ -79,6 +79,19 @@ FitState state_at(const FitProblem& problem, const Vector& x) {
 
 }  // namespace
 
+double misfit(const Vector& residuals) { return LinearCost{.residuals = residuals}.at({}); }
+
+double worst_size(const Vector& residuals) {
+  const auto [least, most] = std::ranges::minmax(residuals);
+  return std::max(-least, most);
+}
+
+double median_size(Vector residuals) {
+  for (double& error : residuals) error = std::abs(error);
+  std::ranges::sort(residuals);
+  return residuals[residuals.size() / 2];
+}
+
 FitState minimise(const FitProblem& problem, const Vector& start, int most_rounds) {
   constexpr int kTriesPerRound = 4;
   constexpr double kWorthwhile = 0.98;

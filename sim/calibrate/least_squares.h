@@ -29,6 +29,12 @@ struct FitState {
   double cost = 0;
 };
 
+/// The cost of these residuals, without the pull.
+double misfit(const Vector& residuals);
+/// Of their magnitudes.
+double worst_size(const Vector& residuals);
+double median_size(Vector residuals);
+
 /// Stops sooner once a round gains little.
 FitState minimise(const FitProblem& problem, const Vector& start, int most_rounds);
 

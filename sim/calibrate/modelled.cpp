@@ -62,6 +62,44 @@ TestSpec full_spec_of(SampleRef ref, const SystemParams& params) {
   return spec_of(*ref.curve, bytes, iterations, params);
 }
 
+/// The weights that turn the times of `few` and of three times as many iterations into the time
+/// for each message of the measured run.
+std::pair<double, double> extrapolation(SampleRef ref, std::uint64_t few) {
+  const auto iterations = static_cast<double>(measured_iterations(ref));
+  const double steps = (iterations - static_cast<double>(few)) / static_cast<double>(2 * few);
+  const double messages = iterations * static_cast<double>(messages_per_iteration(ref.curve->test));
+  return {(1 - steps) / messages, steps / messages};
+}
+
+/// The runs whose weighted times add up to a sample's figure. It takes two if a stream is cut so
+/// short that one round trip shows in it.
+std::vector<std::pair<TestSpec, double>> full_runs_of(SampleRef ref, const SystemParams& params) {
+  TestSpec test = full_spec_of(ref, params);
+  if (ref.curve->is_latency()) return {{test, 1}};
+  const auto per_message = [&test](std::uint64_t iterations) {
+    return 1 / static_cast<double>(iterations * messages_per_iteration(test));
+  };
+  std::uint64_t few = test.iterations.value();
+  const std::uint64_t all = rounded_up(test, measured_iterations(ref));
+  const double round_trip = round_trip_ns(test, params) / ref.sample->ns;  // In messages.
+  if (few >= all || round_trip * per_message(few) < 0.005) return {{test, per_message(few)}};
+
+  // Where a full queue may wait for the round trip, each run is a whole number of such waits.
+  const Channel channel = TestPlan(test, params).points.front().channel;
+  const std::uint64_t window =
+      channel.fetches() ? std::min(channel.depth, channel.outstanding) : channel.depth;
+  if (round_trip * per_message(window) > 0.2) {
+    const std::uint64_t wait = channel.signal_every > window / 2 ? channel.signal_every : window;
+    few = rounded_up(test, (std::max(few, window) + wait - 1) / wait * wait);
+  }
+  test.iterations = 4 * few < all ? few : all;
+  if (test.iterations == all) return {{test, per_message(all)}};
+  TestSpec longer = test;
+  longer.iterations = 3 * few;
+  const auto [of_few, of_more] = extrapolation(ref, few);
+  return {{test, of_few}, {longer, of_more}};
+}
+
 /// The short runs that some samples need, and each sample as a weighted sum of their times.
 class QuickPlan {
  public:
@@ -107,12 +145,9 @@ class QuickPlan {
     // With many QPs a short run would leave their queues shallow.
     const std::uint64_t few = rounded_up(
         test, std::max<std::uint64_t>(std::min(kQuickBytes / bytes, kQuickMessages) / each, 2));
-    const std::uint64_t more = 3 * few;
-    const auto iterations = static_cast<double>(measured_iterations(ref));
-    const double steps = (iterations - static_cast<double>(few)) / static_cast<double>(more - few);
-    weight /= iterations * static_cast<double>(each);
-    add_run({ref.curve, bytes, few}, weight * (1 - steps));
-    add_run({ref.curve, bytes, more}, weight * steps);
+    const auto [of_few, of_more] = extrapolation(ref, few);
+    add_run({ref.curve, bytes, few}, weight * of_few);
+    add_run({ref.curve, bytes, 3 * few}, weight * of_more);
   }
 
   void add_run(const ShortRun& run, double weight) {
@@ -147,26 +182,51 @@ void check_runnable(const std::vector<SampleRef>& samples, const std::vector<Set
   }
 }
 
+double round_trip_ns(const TestSpec& test, const SystemParams& params) {
+  const NodeParams& node = params.common;
+  const Time network =
+      (params.switches.hops + 1) * node.link.delay + params.switches.hops * params.switches.latency;
+  const Time ends = node.adapter.qp.tx_latency + node.adapter.qp.rx_latency;
+  // With traffic both ways, the acknowledgement waits behind the peer's full buffers.
+  const QpParams& qp = node.adapter.qp;
+  const std::uint64_t queued =
+      test.bidirectional ? qp.tx_buffer * std::min(test.qps.value_or(1), qp.send_engines) : 0;
+  return to_ns(2 * (network + ends) + 4 * node.host.pcie.latency) +
+         8e9 * static_cast<double>(queued) / static_cast<double>(node.link.rate);
+}
+
 std::vector<double> model_in_full(const std::vector<SampleRef>& samples,
                                   const std::vector<Setting>& settings, const ChildLimits& limits) {
   const SystemParams params = SystemParams::from(settings, 2);
   std::vector<Batch> batches;
+  std::vector<std::vector<double>> weights;  // For each sample, of each of its runs.
   for (std::size_t i = 0; i < samples.size(); ++i) {
     if (i == 0 || samples[i].curve != samples[i - 1].curve) batches.push_back({settings});
-    batches.back().tests.push_back(full_spec_of(samples[i], params));
-  }
-  const std::vector<std::vector<double>> times = time_batches(batches, limits);
-  std::vector<double> figures;
-  for (std::size_t batch = 0; batch < batches.size(); ++batch) {
-    for (std::size_t i = 0; i < times[batch].size(); ++i) {
-      const TestSpec& test = batches[batch].tests[i];
-      const std::uint64_t messages = samples[figures.size()].curve->is_latency()
-                                         ? 1
-                                         : test.iterations.value() * messages_per_iteration(test);
-      figures.push_back(times[batch][i] / static_cast<double>(messages));
+    weights.emplace_back();
+    for (auto& [test, weight] : full_runs_of(samples[i], params)) {
+      batches.back().tests.push_back(std::move(test));
+      weights.back().push_back(weight);
     }
   }
+  std::vector<double> times;
+  for (const std::vector<double>& batch : time_batches(batches, limits)) {
+    times.insert(times.end(), batch.begin(), batch.end());
+  }
+  std::vector<double> figures;
+  auto time = times.begin();
+  for (const std::vector<double>& own : weights) {
+    double& figure = figures.emplace_back();
+    for (const double weight : own) figure += weight * *time++;
+  }
   return figures;
+}
+
+std::vector<double> errors_in_full(const std::vector<SampleRef>& samples,
+                                   const std::vector<Setting>& settings,
+                                   const ChildLimits& limits) {
+  std::vector<double> errors = model_in_full(samples, settings, limits);
+  for (std::size_t i = 0; i < errors.size(); ++i) errors[i] = errors[i] / samples[i].sample->ns - 1;
+  return errors;
 }
 
 std::vector<std::vector<double>> model_quickly(const std::vector<SampleRef>& samples,

@@ -47,6 +47,7 @@ class CalibrateCommand : public Command {
     outputs.write(html, [&] { return comparison.html(); });
     outputs.write(csv, [&] { return comparison.csv(); });
     outputs.print(comparison.text());
+    for (const std::string& warning : comparison.misfit_warnings()) complain("warning: " + warning);
     return outputs.failed() ? kExitFailed : kExitDone;
   }
 

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <string>
@@ -7,6 +6,7 @@
 
 #include "sim/study/preset.h"
 #include "tb/calibrate/compared.h"
+#include "tb/calibrate/known_machine.h"
 #include "tb/calibrate/pasted.h"
 
 namespace pvrdma::sim {
@@ -78,50 +78,6 @@ TEST(Calibrate, RefusesBadInputAndTouchesNothing) {
   }
   EXPECT_THAT(files_in("."), ElementsAre("m.txt"));
   EXPECT_EQ(load("m.txt"), kOneRead);
-}
-
-struct KnownMachine {
-  std::string flags;
-  PastedBanner banner;
-  int inline_size = 0;
-};
-
-/// The model's results for one test, as perftest would print them.
-std::string simulated_paste(const KnownMachine& machine, const std::string& test,
-                            const std::string& title) {
-  const bool latency = test.ends_with("lat");
-  PastedBanner banner = machine.banner;
-  banner.title = title;
-  banner.more = latency ? fmt::format(" Max inline data : {}[B]\n", machine.inline_size)
-                        : " TX depth : 128\n CQ Moderation : 100\n Max inline data : 0[B]\n";
-  std::string text = banner.text() + (latency ? kOldLatencyHeader : kBandwidthHeader);
-  const std::string flags = fmt::format("-a -m {} {}", banner.mtu, latency ? "-n 2" : "");
-  for (const CsvRecord& row :
-       records_from(fmt::format("run {} {} {}", test, flags, machine.flags))) {
-    text += fmt::format(" {} {} 0.00 ", row.at("bytes"), row.at("iterations"));
-    text += latency
-                ? fmt::format("0.00 {:.2f}\n", std::stod(row.at("p50_ns")) / 1000)
-                : fmt::format("{:.2f} {}\n", std::stod(row.at("bandwidth_gbps")) * 1e9 / (8 << 20),
-                              row.at("rate_mpps"));
-  }
-  return text + kRule;
-}
-
-void expect_recovery(const KnownMachine& machine) {
-  const Scratch scratch;
-  std::string text;
-  for (const auto& [verb, name] : {std::pair<std::string, std::string>{"write", "RDMA_Write"},
-                                   {"read", "RDMA_Read"},
-                                   {"send", "Send"}}) {
-    text += simulated_paste(machine, verb + "_lat", name + " Latency Test");
-    text += simulated_paste(machine, verb + "_bw", name + " BW Test");
-  }
-  const auto points = records_from("calibrate " + save("six.txt", text) + " --out p.toml");
-  EXPECT_EQ(points.size(), 6U * 23);
-  for (const CsvRecord& point : points) {
-    EXPECT_NEAR(std::stod(point.at("error_percent")), 0, 1)
-        << point.at("test") << " of " << point.at("bytes");
-  }
 }
 
 TEST(SlowCalibrate, RecoversTheCurvesOfAKnownHardwareAdapter) {
