@@ -3,7 +3,7 @@
 #include <sysc/kernel/sc_dynamic_processes.h>
 
 #include <algorithm>
-#include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -18,11 +18,15 @@ class AlarmProcess {
   static inline AlarmProcess* instance = nullptr;
 
   static inline Time horizon = 0;
+  /// The horizon, or the kernel's next activity if that is sooner.
+  static inline Time limit = 0;
+
+  static AlarmProcess& get() {
+    if (instance == nullptr) instance = new AlarmProcess;
+    return *instance;
+  }
 
   AlarmProcess() {
-    if (sc_core::sc_time(1, sc_core::SC_NS).value() != kNanosecond) {
-      throw std::logic_error("pvrdma needs SystemC's default time resolution of 1 ps");
-    }
     sc_core::sc_spawn_options options;
     options.spawn_method();
     options.set_sensitivity(&event_);
@@ -52,15 +56,20 @@ class AlarmProcess {
 
   std::uint64_t rings() const { return rings_; }
   Time next_due() { return agenda_.next_due(); }
+  const sc_core::sc_event& event() const { return event_; }
 
  private:
   static constexpr std::size_t kCrowdThatFitsInCache = 200;
 
   void ring() {
-    detail::alarm_time = now();
+    const Time start = now();
+    // Once, since asking after every alarm would add a twentieth to a run.
+    limit = horizon > start ? std::min(horizon, next_kernel_activity()) : 0;
+    detail::cached_now = detail::alarm_time = start;
+    if (tick_is_picosecond_) detail::cached_kernel_time = sc_core::sc_time_stamp().value();
     ringing_ = true;
-    for (Time due = next_due(); due <= detail::alarm_time || due < horizon; due = next_due()) {
-      detail::alarm_time = std::max(detail::alarm_time, due);
+    for (Time due = next_due(); due <= detail::alarm_time || due < limit; due = next_due()) {
+      detail::cached_now = detail::alarm_time = std::max(detail::alarm_time, due);
       Alarm& alarm = *alarms_[agenda_.pop()];
       if (agenda_.crowd() > kCrowdThatFitsInCache) prefetch_ahead();
       alarm.due_ = kNever;
@@ -68,7 +77,18 @@ class AlarmProcess {
       alarm.action_();
     }
     ringing_ = false;
-    tell_kernel();
+    detail::cached_now = detail::cached_kernel_time = 0;
+    if (detail::alarm_time > start) check_nothing_was_overtaken();
+    if (detail::alarm_time < end_ || next_due() > kEndOfTime) return tell_kernel();
+    SC_REPORT_ERROR("pvrdma/end_of_time",
+                    ("the model needs more than " + describe_end_of_time()).c_str());
+  }
+
+  static void check_nothing_was_overtaken() {
+    if (sc_core::sc_time_to_pending_activity() >= delay_until(now())) return;
+    SC_REPORT_ERROR(
+        "pvrdma/overtaken",
+        "an alarm notified an event or wrote a signal while it ran ahead of the kernel");
   }
 
   void prefetch_ahead() {
@@ -78,9 +98,12 @@ class AlarmProcess {
   }
 
   void tell_kernel() {
-    if (next_due() <= kEndOfTime) event_.notify(delay_until(next_due()));
+    // An alarm beyond what the kernel can count is an error only if it is still set by then.
+    if (next_due() <= kEndOfTime) event_.notify(delay_until(std::min(next_due(), end_)));
   }
 
+  const bool tick_is_picosecond_ = detail::ticks_per_picosecond() == 1;
+  const Time end_ = end_of_time();
   Agenda agenda_;
   std::vector<Alarm*> alarms_;
   sc_core::sc_event event_;
@@ -89,11 +112,13 @@ class AlarmProcess {
 };
 
 Alarm::Alarm(std::function<void()> action) : action_(std::move(action)) {
-  if (AlarmProcess::instance == nullptr) AlarmProcess::instance = new AlarmProcess;
-  number_ = AlarmProcess::instance->add(*this);
+  number_ = AlarmProcess::get().add(*this);
 }
 
-void Alarm::run_ahead_until(Time horizon) { AlarmProcess::horizon = std::min(horizon, kEndOfTime); }
+void Alarm::run_ahead_until(Time horizon) {
+  AlarmProcess::horizon = std::min(horizon, end_of_time());
+  AlarmProcess::limit = std::min(AlarmProcess::limit, horizon);
+}
 
 void Alarm::withdraw() { AlarmProcess::instance->cancel(*this); }
 
@@ -106,5 +131,7 @@ std::uint64_t Alarm::rings() {
 Time Alarm::next_due() {
   return AlarmProcess::instance != nullptr ? AlarmProcess::instance->next_due() : kNever;
 }
+
+const sc_core::sc_event& Alarm::ring_event() { return AlarmProcess::get().event(); }
 
 }  // namespace pvrdma

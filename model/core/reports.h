@@ -21,9 +21,10 @@ class Reports {
   Reports(const Reports&) = delete;
   Reports& operator=(const Reports&) = delete;
 
-  /// Replaces any earlier handler.
+  /// Replaces any earlier handler. The first one makes each diagnostic a SystemC warning of the
+  /// message type "pvrdma/NAME".
   void on_diagnostic(std::function<void(const Diagnostic&)> handler);
-  /// The first, such as a mismatch between the RTL and the model.
+  /// The first, such as a mismatch between the RTL and the model. It is also a SystemC warning.
   const std::optional<Failure>& failure() const;
   /// By name, as in the JSON's `components`. Throws std::out_of_range if there is no such
   /// component.

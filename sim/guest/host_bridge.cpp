@@ -7,7 +7,6 @@
 
 #include "model/abi/bytes.h"
 #include "model/core/payload_data.h"
-#include "model/core/time.h"
 #include "sim/guest/pacer.h"
 
 namespace pvrdma::sim::guest {
@@ -74,8 +73,7 @@ tlm::tlm_sync_enum HostBridge::on_dma(tlm::tlm_generic_payload& payload, tlm::tl
   payload.set_response_status(perform_dma(payload) ? tlm::TLM_OK_RESPONSE
                                                    : tlm::TLM_ADDRESS_ERROR_RESPONSE);
   // Nominal, so that the waves show each transfer and keep cause before effect.
-  constexpr Time kTransferTime = 100 * kNanosecond;
-  delay += sc_core::sc_time::from_value(kTransferTime);
+  delay += sc_core::sc_time(100, sc_core::SC_NS);
   return tlm::TLM_COMPLETED;
 }
 

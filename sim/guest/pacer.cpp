@@ -34,7 +34,7 @@ std::optional<std::chrono::nanoseconds> Pacer::run_hardware() const {
 void Pacer::slept(std::chrono::nanoseconds duration) const {
   const Time passed = static_cast<Time>(duration.count()) * kNanosecond / slowdown_;
   const Time step = std::min(passed, gap_beyond_horizon());
-  if (step > 0) sc_core::sc_start(sc_core::sc_time::from_value(step));
+  if (step > 0) sc_core::sc_start(delay_until(now() + step));
 }
 
 }  // namespace pvrdma::sim::guest

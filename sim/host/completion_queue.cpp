@@ -92,8 +92,9 @@ void CompletionQueue::copy_message(const abi::Cqe& cqe, std::uint64_t cqe_at) {
 }
 
 std::optional<abi::Cqe> CompletionQueue::wait(Time limit) {
-  run_until([this] { return has_entry(); }, limit);
-  return poll();
+  std::optional<abi::Cqe> cqe;
+  // What is there may have been purged.
+  return run_until([&] { return has_entry() && (cqe = poll()); }, limit) ? cqe : poll();
 }
 
 void CompletionQueue::arm(Arm arm) {

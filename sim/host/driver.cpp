@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <mutex>
 #include <stdexcept>
 
 #include "sim/host/stepping.h"
@@ -116,6 +117,7 @@ std::uint32_t Driver::control(abi::Control control) {
 
 Driver::Reply Driver::raw_command(std::span<const std::uint8_t> request) {
   cpu_.settle();
+  const std::lock_guard lock(command_mutex_);
   command_slot_.write(0, request);
   const std::uint64_t handled = interrupts_.handled(abi::Vector::response);
   Reply reply;

@@ -15,6 +15,7 @@
 #include "sim/host/cpu.h"
 #include "sim/host/interrupts.h"
 #include "sim/host/machine.h"
+#include "sim/host/mutex.h"
 #include "sim/host/pci_function.h"
 #include "sim/host/verbs_types.h"
 
@@ -122,6 +123,7 @@ class Driver {
   Interrupts interrupts_{machine_};
   Cpu cpu_{machine_};
   Buffer shared_region_{machine_.memory, abi::kPageSize};
+  Mutex command_mutex_;
   Buffer command_slot_{machine_.memory, abi::kPageSize};
   Buffer response_slot_{machine_.memory, abi::kPageSize};
   abi::DeviceCaps caps_{};

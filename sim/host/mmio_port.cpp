@@ -96,7 +96,7 @@ tlm::tlm_sync_enum MmioPort::nb_transport_bw(tlm::tlm_generic_payload& /*payload
 }
 
 void MmioPort::await_completion(const tlm::tlm_generic_payload& payload, Time answered) {
-  run_for(delay_until(answered).value());
+  run_for(std::max(answered, now()) - now());
   const Time duration =
       lanes_.completion_time(0, payload.is_read() ? payload.get_data_length() : 0, kMaxDmaBurst);
   const Time arrival = lanes_.up.reserve(now(), duration) + duration + lanes_.latency;

@@ -1,10 +1,10 @@
 #include "sim/host/stepping.h"
 
-#include <algorithm>
 #include <stdexcept>
 #include <systemc>
 
 #include "model/core/alarm.h"
+#include "sim/host/blocked_threads.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -17,46 +17,64 @@ bool inside_thread() {
   return true;
 }
 
-/// When something next happens, or kNever.
-Time next_activity(bool thread) {
-  if (thread) return Alarm::next_due() > kEndOfTime ? kNever : Alarm::next_due();
-  if (sc_core::sc_get_status() == sc_core::SC_ELABORATION) return now();
-  return sc_core::sc_pending_activity() ? instant_of(sc_core::sc_time_to_pending_activity())
-                                        : kNever;
+/// kNever if time ends first.
+Time deadline_after(Time limit) {
+  const Time start = now();
+  return start <= end_of_time() && limit <= end_of_time() - start ? start + limit : kNever;
 }
 
-void step_to(Time at, bool thread) {
-  if (thread) {
-    sc_core::wait(delay_until(at));
-  } else {
-    sc_core::sc_start(delay_until(at));
-  }
+Time next_activity() {
+  return sc_core::sc_get_status() == sc_core::SC_ELABORATION ? now() : next_kernel_activity();
 }
 
-Time deadline_after(Time limit) { return now() + std::min(limit, kEndOfTime); }
+/// False if a process has called sc_stop().
+bool run_kernel_to(Time at) {
+  sc_core::sc_start(delay_until(at));
+  return sc_core::sc_get_status() != sc_core::SC_STOPPED;
+}
 
-}  // namespace
-
-bool run_until(const std::function<bool()>& done, Time limit) {
-  const bool thread = inside_thread();
-  const Time deadline = deadline_after(limit);
+/// Runs the kernel from one activity to the next, and leaves its time at the last.
+bool step_until(const std::function<bool()>& done, Time deadline) {
+  BlockedThreads::get().check_again();
   while (!done()) {
-    const Time next = next_activity(thread);
-    if (next > deadline) return false;
-    step_to(next, thread);
+    const Time next = next_activity();
+    if (next == kNever || next > deadline) return false;
+    if (!run_kernel_to(next)) return done();
   }
   return true;
 }
 
+bool is_stopped() { return sc_core::sc_get_status() == sc_core::SC_STOPPED; }
+
+}  // namespace
+
+bool run_until(const std::function<bool()>& done, Time limit) {
+  const Time deadline = deadline_after(limit);
+  if (inside_thread()) return done() || BlockedThreads::get().wait_until(done, deadline);
+  if (step_until(done, deadline)) return true;
+  if (deadline == kNever || deadline <= now() || is_stopped()) return false;
+  run_kernel_to(deadline);
+  return done();
+}
+
 void run_for(Time duration) {
   const Time deadline = deadline_after(duration);
-  if (duration != 0) step_to(deadline, inside_thread());
-  run_until_quiet(0);
+  if (deadline == kNever) {
+    throw std::out_of_range("run_for() would go beyond " + describe_end_of_time());
+  }
+  if (inside_thread()) {
+    if (duration != 0) sc_core::wait(delay_until(deadline));
+    while (Alarm::next_due() <= deadline) sc_core::wait(delay_until(deadline));
+    return;
+  }
+  BlockedThreads::get().check_again();
+  if (duration == 0 || run_kernel_to(deadline)) step_until([] { return false; }, now());
 }
 
 bool run_until_quiet(Time limit) {
-  run_until([] { return false; }, limit);
-  return next_activity(inside_thread()) == kNever;
+  if (inside_thread()) return run_until([] { return Alarm::next_due() > kEndOfTime; }, limit);
+  step_until([] { return false; }, deadline_after(limit));
+  return next_activity() == kNever;
 }
 
 }  // namespace pvrdma::sim

@@ -1,6 +1,14 @@
 #include "sim/verbs/cluster.h"
 
+#include <systemc>
+
 #include "sim/system/system.h"
+
+// SystemC's library needs one to link, even if the program has its own main() and never calls it.
+[[gnu::weak]] int sc_main(int /*argc*/, char* /*argv*/[]) {
+  SC_REPORT_ERROR("pvrdma/no_main", "the program defines neither sc_main() nor main()");
+  return 1;
+}
 
 namespace pvrdma::verbs {
 

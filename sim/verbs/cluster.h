@@ -10,6 +10,10 @@
 #include "model/slice/slice_factory.h"
 #include "sim/host/stepping.h"
 
+// SystemC's main() looks for it by its C name, even in a program that does not include <systemc>.
+// NOLINTNEXTLINE(readability-redundant-declaration)
+extern "C" int sc_main(int argc, char* argv[]);
+
 namespace pvrdma::sim {
 class System;
 }

@@ -70,7 +70,7 @@ void Runner::advance(std::span<Measurement* const> measurements) {
   Time deadline = monitor_.last_progress() + stall_limit_;
   if (next > deadline) {
     const std::string waits = describe_waits(measurements);
-    if (!waits.empty() || next == kNever) {
+    if (deadline <= end_of_time() && (!waits.empty() || next == kNever)) {
       run_for(deadline - std::min(deadline, now()));
       fail("stall",
            fmt::format("nothing completed or was acknowledged for {} (sim.stall_limit){}{}",
@@ -78,15 +78,15 @@ void Runner::advance(std::span<Measurement* const> measurements) {
                        explain_ ? explain_() : ""));
       return;
     }
-    deadline = next + stall_limit_;
+    deadline = std::min(next, kEndOfTime) + stall_limit_;
   }
-  if (next > kEndOfTime) {
-    fail("end_of_time", "the run needs more than the 100 days that simulated time holds");
+  if (next > end_of_time()) {
+    fail("end_of_time", "the run needs more than " + describe_end_of_time());
     return;
   }
   // The kernel stops before the processes of the last instant, hence the extra picosecond.
-  const Time end = std::min(next + kQuantum, deadline) + 1;
-  Alarm::run_ahead_until(end);
+  const Time end = std::min({next + kQuantum, deadline, end_of_time()}) + 1;
+  if (hooks_.run_ahead) Alarm::run_ahead_until(end);
   sc_core::sc_start(delay_until(end), sc_core::SC_EXIT_ON_STARVATION);
   Alarm::run_ahead_until(0);
 }

@@ -48,6 +48,8 @@ struct Hooks {
   RequestHook request;
   /// If set, it builds the slices in place of Config::slice.
   SliceFactory make_slice;
+  /// Off, the kernel's time follows every alarm, which is slower.
+  bool run_ahead = true;
 };
 
 /// Throws InputError if simulate() would refuse the configuration. It does not elaborate.

@@ -1,9 +1,12 @@
 #include "model/core/alarm.h"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sysc/kernel/sc_dynamic_processes.h>
 
 #include <algorithm>
 #include <deque>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -66,6 +69,51 @@ TEST(Alarm, RunsAheadOfTheKernelOnlyUpToTheHorizon) {
   Alarm::run_ahead_until(40);
   sc_core::sc_start();
   EXPECT_EQ(seen, (std::vector<std::pair<Time, Time>>{{10, 10}, {20, 10}, {30, 10}, {40, 40}}));
+}
+
+/// The kernel's time at each ring of an alarm that repeats every 10 ps.
+std::vector<Time> rings_running_ahead(const std::function<void()>& on_ring) {
+  std::vector<Time> kernel_times;
+  Alarm repeat([&] {
+    kernel_times.push_back(sc_core::sc_time_stamp().value());
+    on_ring();
+    if (now() < 60) repeat.ring_by(now() + 10);
+  });
+  repeat.ring_by(10);
+  sc_core::sc_start(sc_core::SC_ZERO_TIME);
+  Alarm::run_ahead_until(kSecond);
+  sc_core::sc_start();
+  return kernel_times;
+}
+
+TEST(Alarm, DoesNotRunAheadOfAnotherProcess) {
+  Time woken = 0;
+  sc_core::sc_spawn([&woken] {
+    sc_core::wait(35, sc_core::SC_PS);
+    woken = now();
+  });
+  EXPECT_EQ(rings_running_ahead([] {}), (std::vector<Time>{10, 10, 10, 40, 40, 40}));
+  EXPECT_EQ(woken, 35U);
+}
+
+TEST(Alarm, OvertakingAnEventThatAnAlarmNotifiedIsAnError) {
+  sc_core::sc_event event;
+  const auto notify_at_20 = [&event] {
+    if (now() == 20) event.notify(delay_until(45));
+  };
+  EXPECT_THAT(
+      [&] { rings_running_ahead(notify_at_20); },
+      testing::ThrowsMessage<sc_core::sc_report>(testing::HasSubstr("ahead of the kernel")));
+}
+
+TEST(Alarm, AnAlarmMayEndRunningAheadToNotifyAnEvent) {
+  sc_core::sc_event event;
+  const auto notify_at_20 = [&event] {
+    if (now() != 20) return;
+    Alarm::run_ahead_until(0);
+    event.notify(delay_until(45));
+  };
+  EXPECT_EQ(rings_running_ahead(notify_at_20), (std::vector<Time>{10, 10, 30, 40, 50, 60}));
 }
 
 TEST(DelayLine, NoItemOvertakesAnother) {

@@ -74,6 +74,14 @@ TEST_F(Verbs, AWrongKeyIsDiagnosedByThePeer) {
   timed_write(b_.memory.rkey() + 1, abi::WcStatus::rem_access_err);
   EXPECT_EQ(heard, "node.1 refused_request");
   EXPECT_FALSE(reports_.failure());
+  EXPECT_EQ(sc_core::sc_report_handler::get_count(sc_core::SC_WARNING), 0);
+}
+
+TEST_F(Verbs, WithoutAHandlerADiagnosticIsASystemCWarning) {
+  testing::internal::CaptureStdout();
+  timed_write(b_.memory.rkey() + 1, abi::WcStatus::rem_access_err);
+  EXPECT_THAT(testing::internal::GetCapturedStdout(),
+              HasSubstr("Warning: pvrdma/refused_request: node.1: QP "));
 }
 
 TEST_F(Verbs, ADatagramTakesASharedReceiveAndRaisesAnEvent) {
