@@ -9,9 +9,8 @@
 #include "model/core/monitor.h"
 #include "model/slice/slice.h"
 #include "posix/descriptor.h"
-#include "sim/fabric/fabric.h"
 #include "sim/guest/device_server.h"
-#include "sim/system/system_params.h"
+#include "sim/system/rack.h"
 
 namespace pvrdma::sim::guest {
 
@@ -28,7 +27,7 @@ struct ModelSockets {
 };
 
 /// The adapters and the fabric, with a guest in the place of each modelled host.
-class GuestSystem {
+class GuestSystem final : private HostBuilder {
  public:
   GuestSystem(ModelSockets sockets, const SystemParams& params, const SliceFactory& make_slice,
               std::uint64_t seed, Monitor& monitor);
@@ -37,16 +36,18 @@ class GuestSystem {
   /// Serves the guests until the launcher says stop or the monitor has a failure.
   void run(std::uint64_t slowdown);
   /// The QPs of every adapter.
-  std::string dump() const;
+  std::string dump() const { return rack_.dump(); }
 
  private:
   struct Node;
 
+  bool build_host(const NodeParams& params, const Scope& node) override;
+  void bind_host(const Scope& node, Adapter* adapter, Fabric& fabric) override;
+
   Monitor& monitor_;
-  DeviceProtocol protocol_;
-  posix::Descriptor launcher_;
-  std::unique_ptr<Fabric> fabric_;
+  ModelSockets sockets_;
   std::vector<std::unique_ptr<Node>> nodes_;
+  Rack rack_;
 };
 
 }  // namespace pvrdma::sim::guest

@@ -5,53 +5,42 @@
 namespace pvrdma::sim {
 
 struct System::Node {
-  Node(const NodeParams& params, const Scope& scope, const SliceFactory& make_slice)
-      : host(fmt::format("host{}", scope.node()).c_str(), params.host, scope,
+  Node(const HostParams& params, const Scope& scope)
+      : host(fmt::format("host{}", scope.node()).c_str(), params, scope,
              Fabric::mac_of(scope.node())),
-        adapter(fmt::format("adapter{}", scope.node()).c_str(), params.installed_adapter(), scope,
-                Fabric::mac_of(scope.node()), make_slice),
-        reset(fmt::format("reset{}", scope.node()).c_str()) {
-    Machine& machine = host.machine();
-    machine.port.config.bind(adapter.config);
-    machine.port.mmio.bind(adapter.mmio);
-    adapter.dma.bind(machine.dma.socket);
-    adapter.intx.bind(machine.intx);
-    adapter.reset.bind(reset);
-  }
+        reset(fmt::format("reset{}", scope.node()).c_str()) {}
 
   Host host;
-  Adapter adapter;
   sc_core::sc_signal<bool, sc_core::SC_MANY_WRITERS> reset;
 };
 
-std::string node_name(std::uint32_t node) { return fmt::format("node.{}", node); }
-
 System::System(const SystemConfig& config)
     : params_(SystemParams::from(config.settings, config.nodes)),
-      monitor_(config.monitor != nullptr ? *config.monitor : own_monitor_) {
-  Fabric::check(config.nodes, params_.switches);
-  std::vector<LinkParams> links;
-  for (std::uint32_t node = 0; node < config.nodes; ++node) {
-    const NodeParams& params = params_.node(node);
-    nodes_.push_back(
-        std::make_unique<Node>(params, Scope(monitor_, node_name(node), node), config.make_slice));
-    links.push_back(params.link);
-  }
-  fabric_ = std::make_unique<Fabric>("fabric", links, params_.switches, config.seed, monitor_);
-  for (std::uint32_t node = 0; node < config.nodes; ++node) {
-    Adapter& adapter = nodes_[node]->adapter;
-    adapter.ethernet_out.bind(fabric_->from_node(node));
-    fabric_->to_node(node).bind(adapter.ethernet_in);
-  }
+      monitor_(config.monitor != nullptr ? *config.monitor : own_monitor_),
+      rack_(params_, config.nodes, config.seed, config.make_slice, monitor_, *this) {
   if (!config.probe) return;
   for (const auto& node : nodes_) node->host.probe(*config.probe);
 }
 
 System::~System() = default;
 
-Host& System::host(std::uint32_t node) { return nodes_.at(node)->host; }
+bool System::build_host(const NodeParams& params, const Scope& node) {
+  nodes_.push_back(std::make_unique<Node>(params.host, node));
+  return true;
+}
 
-const Adapter& System::adapter(std::uint32_t node) const { return nodes_.at(node)->adapter; }
+void System::bind_host(const Scope& node, Adapter* adapter, Fabric& fabric) {
+  Machine& machine = host(node.node()).machine();
+  machine.port.config.bind(adapter->config);
+  machine.port.mmio.bind(adapter->mmio);
+  adapter->dma.bind(machine.dma.socket);
+  adapter->intx.bind(machine.intx);
+  adapter->reset.bind(nodes_[node.node()]->reset);
+  adapter->ethernet_out.bind(fabric.from_node(node.node()));
+  fabric.to_node(node.node()).bind(adapter->ethernet_in);
+}
+
+Host& System::host(std::uint32_t node) { return nodes_.at(node)->host; }
 
 Counter System::counter(std::uint32_t node, std::string_view name) const {
   return monitor_.counter(node_name(node), name);

@@ -6,10 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "model/adapter.h"
 #include "model/core/monitor.h"
-#include "sim/fabric/fabric.h"
 #include "sim/host/host.h"
+#include "sim/system/rack.h"
 #include "sim/system/system_params.h"
 
 namespace pvrdma::sim {
@@ -26,7 +25,7 @@ struct SystemConfig {
 };
 
 /// Hosts, each with its adapter, on a fabric. There can be one in a process.
-class System {
+class System final : private HostBuilder {
  public:
   /// Throws InputError for a bad setting.
   explicit System(const SystemConfig& config = {});
@@ -34,11 +33,13 @@ class System {
 
   std::uint32_t nodes() const { return static_cast<std::uint32_t>(nodes_.size()); }
   Host& host(std::uint32_t node);
-  const Adapter& adapter(std::uint32_t node) const;
-  Fabric& fabric() { return *fabric_; }
+  const Adapter& adapter(std::uint32_t node) const { return rack_.adapter(node); }
+  Fabric& fabric() { return rack_.fabric(); }
   Monitor& monitor() { return monitor_; }
   const SystemParams& params() const { return params_; }
 
+  /// The QPs of every adapter.
+  std::string dump() const { return rack_.dump(); }
   /// Zero if the node has no such counter yet.
   Counter counter(std::uint32_t node, std::string_view name) const;
   /// Pulses an adapter's reset. Its driver's objects become inert, and it needs a new probe.
@@ -49,14 +50,14 @@ class System {
  private:
   struct Node;
 
+  bool build_host(const NodeParams& params, const Scope& node) override;
+  void bind_host(const Scope& node, Adapter* adapter, Fabric& fabric) override;
+
   SystemParams params_;
   Monitor own_monitor_;
   Monitor& monitor_;
   std::vector<std::unique_ptr<Node>> nodes_;
-  std::unique_ptr<Fabric> fabric_;
+  Rack rack_;
 };
-
-/// The component that a node reports as: "node.N".
-std::string node_name(std::uint32_t node);
 
 }  // namespace pvrdma::sim

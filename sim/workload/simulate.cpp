@@ -1,7 +1,5 @@
 #include "sim/workload/simulate.h"
 
-#include <fmt/format.h>
-
 #include <stdexcept>
 #include <utility>
 
@@ -85,7 +83,7 @@ class Simulation {
     start_observers();
     const auto at_end = [&] {
       system.abandon();
-      if (config_.dump) outcome_.dump = dump_of(system);
+      if (config_.dump) outcome_.dump = system.dump();
     };
     try {
       for (std::uint32_t node = 0; node < system.nodes(); ++node) {
@@ -102,14 +100,6 @@ class Simulation {
       at_end();
     }
     conclude();
-  }
-
-  static std::string dump_of(const System& system) {
-    std::string text;
-    for (std::uint32_t node = 0; node < system.nodes(); ++node) {
-      text += fmt::format("{}:\n{}\n", node_name(node), trimmed(system.adapter(node).dump()));
-    }
-    return text;
   }
 
   void start_observers() {

@@ -1,0 +1,40 @@
+#include "sim/system/rack.h"
+
+#include <fmt/format.h>
+
+#include "model/core/quantity.h"
+
+namespace pvrdma::sim {
+
+std::string node_name(std::uint32_t node) { return fmt::format("node.{}", node); }
+
+Rack::Rack(const SystemParams& params, std::uint32_t nodes, std::uint64_t seed,
+           const SliceFactory& make_slice, Monitor& monitor, HostBuilder& hosts) {
+  Fabric::check(nodes, params.switches);
+  adapters_.resize(nodes);
+  std::vector<Scope> scopes;
+  std::vector<LinkParams> links;
+  // Alarms of one instant ring in the order of their construction, so results depend on this one.
+  for (std::uint32_t node = 0; node < nodes; ++node) {
+    const NodeParams& own = params.node(node);
+    const Scope& scope = scopes.emplace_back(monitor, node_name(node), node);
+    links.push_back(own.link);
+    if (!hosts.build_host(own, scope)) continue;
+    adapters_[node] =
+        std::make_unique<Adapter>(fmt::format("adapter{}", node).c_str(), own.installed_adapter(),
+                                  scope, Fabric::mac_of(node), make_slice);
+  }
+  fabric_ = std::make_unique<Fabric>("fabric", links, params.switches, seed, monitor);
+  for (const Scope& scope : scopes) hosts.bind_host(scope, adapters_[scope.node()].get(), *fabric_);
+}
+
+std::string Rack::dump() const {
+  std::string text;
+  for (std::uint32_t node = 0; node < adapters_.size(); ++node) {
+    if (!adapters_[node]) continue;
+    text += fmt::format("{}:\n{}\n", node_name(node), trimmed(adapters_[node]->dump()));
+  }
+  return text;
+}
+
+}  // namespace pvrdma::sim
