@@ -191,6 +191,13 @@ std::string Comparison::preset(const std::string& description) const {
     const bool guessed = value.basis == Basis::assumed && !key.starts_with("option.");
     if (guessed || value.basis == Basis::undetermined) preset.undetermined.push_back(key);
   }
+  for (const Curve& curve : measured.curves) {
+    std::vector<Sample> given = curve.samples;
+    std::erase_if(given, [](const Sample& sample) { return sample.held_out; });
+    if (given.empty()) continue;
+    preset.fitted_to.push_back(
+        {curve.test.name, given.front().bytes, given.back().bytes, flags_of(curve.test)});
+  }
   std::string errors = errors_table(compared(*this)).text();
   for (const std::string& warning : misfit_warnings()) errors += "Warning: " + warning + "\n";
   errors.pop_back();

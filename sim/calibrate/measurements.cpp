@@ -17,17 +17,23 @@
 namespace pvrdma::sim {
 namespace {
 
+struct CountFlag {
+  const char* name;
+  const char* key;
+  std::optional<std::uint64_t> TestSpec::* count;
+};
+
 /// The flags that a banner may leave out, since they belong to the other end.
-constexpr std::array<std::pair<const char*, std::optional<std::uint64_t> TestSpec::*>, 8> kCounts{{
-    {"-m", &TestSpec::mtu},
-    {"-I", &TestSpec::inline_size},
-    {"-q", &TestSpec::qps},
-    {"-t", &TestSpec::tx_depth},
-    {"-r", &TestSpec::rx_depth},
-    {"-l", &TestSpec::post_list},
-    {"-Q", &TestSpec::cq_mod},
-    {"-o", &TestSpec::outstanding},
-}};
+constexpr auto kCounts = std::to_array<CountFlag>({
+    {"-m", "mtu", &TestSpec::mtu},
+    {"-I", "inline", &TestSpec::inline_size},
+    {"-q", "qps", &TestSpec::qps},
+    {"-t", "tx_depth", &TestSpec::tx_depth},
+    {"-r", "rx_depth", &TestSpec::rx_depth},
+    {"-l", "post_list", &TestSpec::post_list},
+    {"-Q", "cq_mod", &TestSpec::cq_mod},
+    {"-o", "outs", &TestSpec::outstanding},
+});
 
 auto kind_of(const TestSpec& test) {
   return std::tie(test.name, test.transport, test.atomic, test.events, test.bidirectional,
@@ -83,14 +89,28 @@ Measurements read_measurements(const std::vector<std::string>& paths,
 
 bool is_same_test(const TestSpec& a, const TestSpec& b) {
   return kind_of(a) == kind_of(b) && std::ranges::all_of(kCounts, [&](const auto& flag) {
-           return !(a.*flag.second) || !(b.*flag.second) || a.*flag.second == b.*flag.second;
+           return !(a.*flag.count) || !(b.*flag.count) || a.*flag.count == b.*flag.count;
          });
 }
 
 void complete_test(TestSpec& test, const TestSpec& copy) {
-  for (const auto& [flag, count] : kCounts) {
+  for (const auto& [name, key, count] : kCounts) {
     if (!(test.*count)) test.*count = copy.*count;
   }
+}
+
+std::vector<Setting> flags_of(const TestSpec& test) {
+  std::vector<Setting> flags;
+  if (test.transport == Transport::ud) flags.push_back({"transport", "UD"});
+  if (test.atomic == AtomicKind::compare_swap) flags.push_back({"atomic_type", "CMP_AND_SWAP"});
+  if (test.events) flags.push_back({"events", "on"});
+  if (test.bidirectional) flags.push_back({"bidirectional", "on"});
+  if (test.loopback) flags.push_back({"loopback", "on"});
+  if (test.direction == DmaDirection::write) flags.push_back({"direction", "write"});
+  for (const CountFlag& flag : kCounts) {
+    if (const auto& count = test.*flag.count) flags.push_back({flag.key, std::to_string(*count)});
+  }
+  return flags;
 }
 
 std::string label_of(const Curve& curve, const std::vector<Curve>& curves) {
@@ -104,10 +124,10 @@ std::string label_of(const Curve& curve, const std::vector<Curve>& curves) {
   if (test.direction == DmaDirection::write) label += " --direction write";
   for (const auto& flag : kCounts) {
     const auto differs = [&](const Curve& other) {
-      return kind_of(other.test) == kind_of(test) && other.test.*flag.second != test.*flag.second;
+      return kind_of(other.test) == kind_of(test) && other.test.*flag.count != test.*flag.count;
     };
-    if (const auto& count = test.*flag.second; count && std::ranges::any_of(curves, differs)) {
-      label += fmt::format(" {} {}", flag.first, *count);
+    if (const auto& count = test.*flag.count; count && std::ranges::any_of(curves, differs)) {
+      label += fmt::format(" {} {}", flag.name, *count);
     }
   }
   for (const auto& condition : curve.conditions) {

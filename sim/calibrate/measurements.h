@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/core/setting.h"
 #include "sim/fabric/fabric_params.h"
 #include "sim/workload/test_spec.h"
 
@@ -55,6 +56,8 @@ Measurements read_measurements(const std::vector<std::string>& paths,
 bool is_same_test(const TestSpec& a, const TestSpec& b);
 /// Takes the flags that only the copy states.
 void complete_test(TestSpec& test, const TestSpec& copy);
+/// What a measurement states of its test, by the keys of `run`.
+std::vector<Setting> flags_of(const TestSpec& test);
 /// The test, with as many of its flags and conditions as tell it from the other curves.
 std::string label_of(const Curve& curve, const std::vector<Curve>& curves);
 

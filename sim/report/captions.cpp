@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -10,7 +12,13 @@
 namespace pvrdma::sim {
 namespace {
 
-constexpr std::string_view kPredictionLabel = " (a prediction: no such hardware was measured)";
+/// A preset's name, and how many of its runs are predictions.
+std::string labelled(const std::string& preset, std::size_t predictions, std::size_t runs) {
+  if (predictions == 0) return preset;
+  const std::string part =
+      predictions == runs ? "" : fmt::format(" at {} of {} points", predictions, runs);
+  return fmt::format("{} (a prediction{}: not measured on hardware)", preset, part);
+}
 
 }  // namespace
 
@@ -29,24 +37,27 @@ std::string title_of(const SweepReport& sweep, const SweepReport::Point& point) 
 }
 
 std::string conditions_of(const Report& report) {
-  return fmt::format("Preset {}{}, slice {}, seed {}", report.preset,
-                     report.prediction ? kPredictionLabel : "", report.slice, report.seed);
+  return fmt::format("Preset {}, slice {}, seed {}",
+                     labelled(report.preset, report.prediction ? 1 : 0, 1), report.slice,
+                     report.seed);
 }
 
 std::string conditions_of(const SweepReport& sweep) {
-  std::set<std::string> measured;
-  std::set<std::string> predicted;
+  std::map<std::string, std::vector<bool>> predictions;
   std::set<std::string> slices;
   std::set<std::uint64_t> seeds;
   for (const SweepReport::Point& point : sweep.points) {
-    (point.report.prediction ? predicted : measured).insert(point.report.preset);
+    predictions[point.report.preset].push_back(point.report.prediction);
     slices.insert(point.report.slice);
     seeds.insert(point.report.seed);
   }
-  return fmt::format("Preset {}{}{}{}, slice {}, seed {}", fmt::join(predicted, " / "),
-                     predicted.empty() ? "" : kPredictionLabel,
-                     predicted.empty() || measured.empty() ? "" : " and ",
-                     fmt::join(measured, " / "), fmt::join(slices, " / "), fmt::join(seeds, " / "));
+  std::vector<std::string> presets;
+  presets.reserve(predictions.size());
+  for (const auto& [preset, runs] : predictions) {
+    presets.push_back(labelled(preset, std::ranges::count(runs, true), runs.size()));
+  }
+  return fmt::format("Preset {}, slice {}, seed {}", fmt::join(presets, " / "),
+                     fmt::join(slices, " / "), fmt::join(seeds, " / "));
 }
 
 std::string baseline_of(const Explanation& explanation) {

@@ -15,7 +15,7 @@ namespace pvrdma::sim {
 struct Report {
   std::string command;
   std::string preset;
-  bool prediction = false;  ///< The preset describes hardware that nobody has measured.
+  bool prediction = false;  ///< No measurement of hardware covers this run.
   std::uint64_t seed = 1;
   std::string slice;
   Outcome outcome;

@@ -9,6 +9,8 @@
 #include "model/core/quantity.h"
 #include "sim/report/data_files.h"
 #include "sim/report/table.h"
+#include "sim/study/prediction.h"
+#include "sim/study/test_flags.h"
 #include "sim/study/toml_file.h"
 #include "sim/workload/scenario.h"
 
@@ -29,9 +31,40 @@ std::filesystem::path find_preset(const std::string& name, const std::filesystem
   throw unknown_name("preset", name, names);
 }
 
+FittedTest read_fitted_test(const Entry& table, const std::vector<Setting>& settings) {
+  std::vector<std::string> keys{"test", "sizes"};
+  for (const TestFlag& flag : test_flags()) {
+    if (flag.key != "size" && flag.key != "all") keys.push_back(flag.key);
+  }
+  table.allow_only(keys);
+  const std::vector<Entry> sizes = table.at("sizes").items();
+  const auto bytes = [](const Entry& size) {
+    return size.reading([&] { return parse_quantity(size.scalar(), Unit::size); });
+  };
+  if (sizes.size() != 2 || bytes(sizes[0]) > bytes(sizes[1])) {
+    throw table.error("sizes must be the smallest and the largest");
+  }
+  FittedTest fitted{table.at("test").scalar(), bytes(sizes[0]), bytes(sizes[1])};
+  for (const Entry& flag : table.children) {
+    if (find_test_flag(flag.key) != nullptr) fitted.flags.push_back({flag.key, flag.scalar()});
+  }
+  table.reading([&] { check_fitted_test(fitted, settings); });
+  return fitted;
+}
+
+std::string inline_table(const FittedTest& fitted) {
+  std::string text = fmt::format(R"({{ test = "{}", sizes = ["{}", "{}"])", fitted.name,
+                                 format_quantity(fitted.smallest, Unit::size),
+                                 format_quantity(fitted.largest, Unit::size));
+  for (const auto& [key, value] : fitted.flags)
+    text += fmt::format(", {} = {}", key, toml_string(value));
+  return text + " }";
+}
+
 Preset read_preset_file(const std::filesystem::path& path, int depth) {
   const Entry root = read_toml(path);
-  root.allow_only({"schema", "description", "base", "prediction", "undetermined", "params"});
+  root.allow_only(
+      {"schema", "description", "base", "prediction", "undetermined", "fitted_to", "params"});
   Preset preset;
   if (const Entry* base = root.find("base")) {
     if (depth == kLongestBaseChain) {
@@ -44,9 +77,6 @@ Preset read_preset_file(const std::filesystem::path& path, int depth) {
   if (const Entry* description = root.find("description")) {
     preset.description = description->scalar();
   }
-  if (const Entry* prediction = root.find("prediction")) {
-    preset.prediction = prediction->reading([&] { return parse_switch(prediction->scalar()); });
-  }
   if (const Entry* undetermined = root.find("undetermined")) {
     SystemParams params;
     ParameterTable table;
@@ -55,7 +85,20 @@ Preset read_preset_file(const std::filesystem::path& path, int depth) {
       preset.undetermined.push_back(item.reading([&] { return table.at(item.scalar()).name; }));
     }
   }
+  const std::vector<Setting> of_base = preset.settings;
   std::ranges::copy(read_params(root, kMaxNodes), std::back_inserter(preset.settings));
+  if (root.find("base") != nullptr && hardware_differs(of_base, preset.settings)) {
+    preset.prediction = true;
+    preset.fitted_to.clear();
+  }
+  if (const Entry* prediction = root.find("prediction")) {
+    preset.prediction = prediction->reading([&] { return parse_switch(prediction->scalar()); });
+  }
+  if (const Entry* fitted_to = root.find("fitted_to")) {
+    for (const Entry& item : fitted_to->items()) {
+      preset.fitted_to.push_back(read_fitted_test(item, preset.settings));
+    }
+  }
   return preset;
 }
 
@@ -90,6 +133,11 @@ std::string preset_text(const Preset& preset, const std::string& header,
   if (!preset.undetermined.empty()) {
     text += "undetermined = [\n";
     for (const std::string& key : preset.undetermined) text += "  " + toml_string(key) + ",\n";
+    text += "]\n";
+  }
+  if (!preset.fitted_to.empty()) {
+    text += "fitted_to = [\n";
+    for (const FittedTest& fitted : preset.fitted_to) text += "  " + inline_table(fitted) + ",\n";
     text += "]\n";
   }
   text += "\n[params]\n";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -10,6 +11,14 @@ namespace pvrdma::sim {
 
 inline constexpr const char* kDefaultPreset = "pvrdma";
 
+/// A test whose measurements a preset was fitted to.
+struct FittedTest {
+  std::string name;
+  std::uint64_t smallest = 0;  ///< Of its sizes.
+  std::uint64_t largest = 0;
+  std::vector<Setting> flags;  ///< By their keys.
+};
+
 /// A named set of parameter values. In a file:
 ///
 ///     schema = 1
@@ -17,14 +26,16 @@ inline constexpr const char* kDefaultPreset = "pvrdma";
 ///     base = "connectx5"               # optional: a preset to start from
 ///     prediction = true                # optional: no such hardware was measured
 ///     undetermined = ["pcie.latency"]  # optional: the measurements could not fix these
+///     fitted_to = [{ test = "write_bw", sizes = ["2B", "8MiB"], qps = 4 }]  # optional
 ///     [params]
 ///     pcie.gen = 3
 struct Preset {
   std::string description;
   bool prediction = false;
   std::vector<std::string> undetermined;
-  std::vector<Setting> settings;   ///< The base's, then its own.
-  std::vector<std::string> files;  ///< What it was read from.
+  std::vector<FittedTest> fitted_to;  ///< Empty if the preset does not say.
+  std::vector<Setting> settings;      ///< The base's, then its own.
+  std::vector<std::string> files;     ///< What it was read from.
 };
 
 /// The presets that come with the program.

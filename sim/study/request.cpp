@@ -9,6 +9,7 @@
 #include "model/core/quantity.h"
 #include "posix/shell_line.h"
 #include "sim/report/data_files.h"
+#include "sim/study/prediction.h"
 #include "sim/study/scenario_file.h"
 #include "sim/study/test_flags.h"
 
@@ -124,7 +125,7 @@ Job prepare(const Request& request, TraceCache* traces) {
   validate(job.config);
   job.report = {.command = "pvrdma-sim run " + posix::shell_line(request.arguments()),
                 .preset = request.preset,
-                .prediction = job.preset.prediction,
+                .prediction = is_prediction(job.preset, job.config),
                 .seed = request.seed,
                 .slice = std::string(kSliceModeNames[static_cast<std::size_t>(request.slice)])};
   return job;

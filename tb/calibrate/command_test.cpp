@@ -32,6 +32,7 @@ TEST(Calibrate, WritesAPresetThatRunsAndSaysWhatItCouldNotKnow) {
   EXPECT_THAT(load("p.toml"), ContainsRegex("host.poll = \"7ns\" +# pinned"));
   EXPECT_THAT(load("p.toml"), ContainsRegex("device.mtu = \"2KiB\" +# from the files"));
   EXPECT_NEAR(figure_from("run read_lat -n 9 --preset p.toml", "p50_ns"), 3000, 30);
+  EXPECT_EQ(records_from("run read_lat -n 9 --preset p.toml").at(0).at("prediction"), "false");
 
   const std::vector<std::string> undetermined = read_preset("p.toml").undetermined;
   EXPECT_THAT(undetermined, testing::IsSupersetOf({"link.delay", "link.rate", "pcie.latency"}));
@@ -48,6 +49,8 @@ TEST(Calibrate, AHeldOutRowDoesNotMoveTheFit) {
   const auto points = records_from("calibrate m.csv --out p.toml");
   EXPECT_NEAR(std::stod(points.at(0).at("error_percent")), 0, 0.5);
   EXPECT_NEAR(std::stod(points.at(1).at("error_percent")), -50, 0.5);
+  EXPECT_EQ(records_from("run dma_lat -s 4 --preset p.toml").at(0).at("prediction"), "false");
+  EXPECT_EQ(records_from("run dma_lat -s 8 --preset p.toml").at(0).at("prediction"), "true");
 }
 
 TEST(Calibrate, CheckShowsAWrongPresetsError) {

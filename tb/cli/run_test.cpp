@@ -63,7 +63,7 @@ TEST(Run, SetBeatsScenarioWhichBeatsPreset) {
   EXPECT_EQ(json["params"]["pcie.gen"], "3");
   EXPECT_EQ(json["params"]["pcie.lanes"], "8");
   EXPECT_EQ(json["params"]["link.delay"], "3us");
-  EXPECT_EQ(json["prediction"], false);
+  EXPECT_EQ(json["prediction"], true);
   EXPECT_EQ(json["results"][0]["completed"], 4);
 }
 

@@ -26,6 +26,20 @@ TEST(Preset, ReadsBackWhatItWrites) {
   EXPECT_FALSE(is_undetermined(read, "pcie.gen"));
 }
 
+TEST(Preset, RefusesAFittedTestThatCannotRun) {
+  const Scratch scratch;
+  for (const auto& [keys, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"test = 'write_bandwidth', sizes = [2, 4]", "write_bandwidth"},
+           {"test = 'write_bw'", "sizes"},
+           {"test = 'write_bw', sizes = [4, 2]", "the smallest and the largest"},
+           {"test = 'write_bw', sizes = [2, 4], qp_count = 2", "qp_count"},
+           {"test = 'write_lat', sizes = [2, 4], qps = 2", "cannot take -q"}}) {
+    save("p.toml", "schema = 1\nfitted_to = [{ " + keys + " }]\n");
+    EXPECT_THAT(refusal_of([] { read_preset("p.toml"); }),
+                testing::AllOf(HasSubstr("p.toml:2"), HasSubstr(cause)));
+  }
+}
+
 TEST(Preset, StartsFromItsBaseButNotFromItself) {
   const Scratch scratch;
   std::filesystem::create_directory("d");
