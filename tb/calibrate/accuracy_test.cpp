@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
+#include <regex>
 #include <string>
 #include <vector>
 
@@ -15,15 +17,25 @@ std::vector<CsvRecord> check_preset(const std::string& preset, const std::string
                       system);
 }
 
+/// The percentage that follows these words in the README.
+double readme_claim(const std::string& words) {
+  const std::string readme = load(PVRDMA_SOURCE_DIR "/README.md");
+  std::smatch found;
+  EXPECT_TRUE(std::regex_search(readme, found, std::regex(words + " within ([0-9.]+)%"))) << words;
+  return found.empty() ? NAN : std::stod(found[1]);
+}
+
 void expect_connectx3(const std::vector<CsvRecord>& points) {
   for (const char* test : {"write_lat", "send_lat", "read_lat"}) {
-    const Errors errors(points, test, [](auto bytes) { return bytes > 2 && bytes <= 4 << 20; });
-    EXPECT_EQ(errors.count(), 21U) << test;
+    const Errors errors(points, test);
+    EXPECT_EQ(errors.count(), 23U) << test;
     EXPECT_LE(errors.mean(), 4) << test;
-    EXPECT_LE(errors.worst(), 10) << test;
+    EXPECT_LE(errors.worst(), readme_claim("SEND and READ latencies")) << test;
   }
   for (const char* test : {"write_bw", "send_bw", "read_bw"}) {
-    EXPECT_LE(Errors(points, test, [](auto bytes) { return bytes >= 4096; }).worst(), 5) << test;
+    const Errors errors(points, test, [](auto bytes) { return bytes >= 4096; });
+    EXPECT_EQ(errors.count(), 12U) << test;
+    EXPECT_LE(errors.worst(), readme_claim("bandwidths from 4 KiB up")) << test;
   }
 }
 
@@ -64,9 +76,7 @@ TEST(Accuracy, TheDefaultIsAPredictionThatFillsTheWireOrANarrowBus) {
       2);
 }
 
-TEST(SlowAccuracy, Connectx3GivesItsCurves) {
-  expect_connectx3(check_preset("connectx3", "cx3-ib40"));
-}
+TEST(Accuracy, Connectx3GivesItsCurves) { expect_connectx3(check_preset("connectx3", "cx3-ib40")); }
 
 TEST(SlowAccuracy, AFitToWritesWithNothingPinnedPredictsSendsAndReads) {
   const Scratch scratch;
