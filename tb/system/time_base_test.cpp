@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <sysc/kernel/sc_dynamic_processes.h>
 
+#include <filesystem>
 #include <fstream>
 #include <functional>
 #include <sstream>
@@ -14,6 +15,7 @@
 
 #include "model/core/alarm.h"
 #include "sim/study/children.h"
+#include "sim/study/request.h"
 #include "tb/cli/scratch.h"
 #include "tb/system/outcomes.h"
 
@@ -58,20 +60,34 @@ std::string json_of(const Config& config, const Hooks& hooks = {}) {
   return to_text(std::move(outcome));
 }
 
-TEST(TimeBase, AScenarioGivesTheSameJsonWithAndWithoutRunningAhead) {
-  const auto run = [](bool run_ahead) {
-    return in_child([run_ahead] {
+void expect_running_ahead_to_change_nothing(const Config& config) {
+  const auto run = [&config](bool run_ahead) {
+    return in_child([&config, run_ahead] {
       bool was_ahead = false;
       const auto compare_clocks = [&was_ahead](const auto&...) {
         was_ahead |= now() != sc_core::sc_time_stamp().value();
       };
-      std::string json =
-          json_of(busy_scenario(), {.request = compare_clocks, .run_ahead = run_ahead});
+      std::string json = json_of(config, {.request = compare_clocks, .run_ahead = run_ahead});
       if (was_ahead != run_ahead) throw std::runtime_error("the switch has no effect");
       return json;
     });
   };
   EXPECT_EQ(run(true), run(false));
+}
+
+TEST(TimeBase, AScenarioGivesTheSameJsonWithAndWithoutRunningAhead) {
+  expect_running_ahead_to_change_nothing(busy_scenario());
+}
+
+TEST(TimeBase, SoDoesEveryExample) {
+  int examples = 0;
+  for (const auto& file : std::filesystem::directory_iterator(PVRDMA_SOURCE_DIR "/sim/examples")) {
+    if (file.path().extension() != ".toml") continue;
+    SCOPED_TRACE(file.path());
+    expect_running_ahead_to_change_nothing(prepare({.workload = file.path()}).config);
+    ++examples;
+  }
+  EXPECT_GE(examples, 8);
 }
 
 TEST(TimeBase, AForeignProcessSeesTheModelAtItsOwnTimeAndChangesNothing) {
