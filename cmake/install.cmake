@@ -13,7 +13,9 @@ if(NOT PVRDMA_MODEL_ONLY)
   # The last four only complete the link of pvrdma::cosim.
   list(APPEND libraries cosim sim waves posix verilator_runtime large_rtl)
   list(APPEND headers rtl/cosim/slice_factory.h waves/recorder.h waves/wave_options.h
-       sim/verbs/cluster.h sim/verbs/verbs.h sim/host/stepping.h sim/host/verbs_types.h)
+       sim/verbs/cluster.h sim/verbs/verbs.h sim/host/stepping.h sim/host/verbs_types.h
+       sim/fabric/ethernet_cable.h sim/tools/data_folder.h sim/tools/preset_settings.h
+       sim/tools/profiler.h)
   install(TARGETS pvrdma-sim DESTINATION bin)
 endif()
 
@@ -21,14 +23,21 @@ foreach(header IN LISTS headers)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pvrdma/${folder})
 endforeach()
-foreach(library IN LISTS libraries)
-  set_target_properties(pvrdma_${library} PROPERTIES EXPORT_NAME ${library})
-  install(TARGETS pvrdma_${library} EXPORT pvrdma-targets
-          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pvrdma)
-endforeach()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pvrdma)
-install(EXPORT pvrdma-targets NAMESPACE pvrdma:: DESTINATION ${package_folder})
+function(pvrdma_export name)
+  foreach(library IN LISTS ARGN)
+    set_target_properties(pvrdma_${library} PROPERTIES EXPORT_NAME ${library})
+    install(TARGETS pvrdma_${library} EXPORT ${name}
+            INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pvrdma)
+  endforeach()
+  install(EXPORT ${name} NAMESPACE pvrdma:: DESTINATION ${package_folder})
+endfunction()
+pvrdma_export(pvrdma-targets ${libraries})
+if(NOT PVRDMA_MODEL_ONLY)
+  # A component of its own, so that only its users need its libraries. The last two complete its link.
+  pvrdma_export(pvrdma-tools-targets tools study report)
+endif()
 write_basic_package_version_file(pvrdma-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/pvrdma-config.cmake ${PROJECT_BINARY_DIR}/pvrdma-config-version.cmake
         DESTINATION ${package_folder})
@@ -44,7 +53,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libjs-chart.js, libsystemc-dev, libfmt-dev, libisal-dev, pkgconf")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gtkwave)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gtkwave, libcsv-dev, libpcap-dev, libtomlplusplus-dev")
 execute_process(COMMAND bash -c "source cmake/setup.sh && packages_of formal guest | xargs"
                 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE suggested
                 OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -5,7 +5,7 @@ pvrdma_add_folders(pvrdma_sim sim/fabric sim/host sim/measure sim/system sim/ver
 add_library(pvrdma::sim ALIAS pvrdma_sim)
 target_link_libraries(pvrdma_sim PUBLIC pvrdma::cosim)
 
-# The rest serves the command line alone.
+# The rest needs more libraries, which FetchContent is spared.
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
@@ -25,7 +25,8 @@ target_link_libraries(pvrdma_guest PUBLIC pvrdma::sim)
 add_library(pvrdma_report STATIC)
 pvrdma_add_folders(pvrdma_report sim/report)
 target_link_libraries(pvrdma_report PUBLIC pvrdma::sim
-                      PRIVATE PkgConfig::Pcap nlohmann_json::nlohmann_json ${PVRDMA_LIBCSV})
+                      PRIVATE PkgConfig::Pcap ${PVRDMA_LIBCSV}
+                              $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_definitions(pvrdma_report PRIVATE PVRDMA_CHART_JS="${PVRDMA_CHART_JS}"
                            PUBLIC PVRDMA_VERSION="${PROJECT_VERSION}")
 
@@ -33,6 +34,14 @@ add_library(pvrdma_study STATIC)
 pvrdma_add_folders(pvrdma_study sim/study)
 target_link_libraries(pvrdma_study PUBLIC pvrdma_report
                       PRIVATE tomlplusplus::tomlplusplus ${PVRDMA_LIBCSV})
+
+add_library(pvrdma_tools STATIC)
+add_library(pvrdma::tools ALIAS pvrdma_tools)
+pvrdma_add_folders(pvrdma_tools sim/tools)
+target_link_libraries(pvrdma_tools PUBLIC pvrdma::sim PRIVATE pvrdma_study)
+target_compile_definitions(pvrdma_tools PUBLIC
+  $<BUILD_INTERFACE:PVRDMA_DATA_FOLDER="${PROJECT_BINARY_DIR}/share/pvrdma-sim">
+  $<INSTALL_INTERFACE:PVRDMA_DATA_FOLDER="$<INSTALL_PREFIX>/share/pvrdma-sim">)
 
 add_library(pvrdma_calibrate STATIC)
 pvrdma_add_folders(pvrdma_calibrate sim/calibrate)

@@ -26,6 +26,8 @@ class QueuePair {
   bool post_recv(std::span<const ReceiveRequest> requests) { return receives_.post(requests); }
   bool post_recv(const ReceiveRequest& request) { return receives_.post({&request, 1}); }
 
+  bool accepts(std::span<const SendRequest> requests) { return sends_.accepts(requests); }
+
   /// From RESET to RTS. A UD or GSI QP needs no peer.
   void connect(const QpAddress& peer = {}, const Connection& connection = {});
   /// A move to RESET also empties the rings and drops the QP's unread CQEs.

@@ -54,9 +54,13 @@ void SendQueue::check(const SendRequest& request) const {
   }
 }
 
-bool SendQueue::post(std::span<const SendRequest> requests) {
+bool SendQueue::accepts(std::span<const SendRequest> requests) {
   for (const SendRequest& request : requests) check(request);
-  if (!ring_.has_room(requests.size())) return false;
+  return ring_.has_room(requests.size());
+}
+
+bool SendQueue::post(std::span<const SendRequest> requests) {
+  if (!accepts(requests)) return false;
 
   OperationId operation = next_operation();
   const Time start = cpu_.time();

@@ -16,6 +16,8 @@ class SendQueue {
   SendQueue(const WorkRing& ring, Context& context, Cpu& cpu, std::uint32_t max_inline);
 
   void attach(std::uint32_t qp) { qp_ = qp; }
+  /// Whether they fit. Throws std::invalid_argument if one exceeds the QP's limits.
+  bool accepts(std::span<const SendRequest> requests);
   /// All with one doorbell, or none if they do not fit.
   bool post(std::span<const SendRequest> requests);
   /// Posts these bytes as a WQE, unchecked and never pushed.

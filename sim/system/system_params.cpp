@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <limits>
 #include <string_view>
 
 #include "model/core/input_error.h"
@@ -82,6 +83,20 @@ std::vector<std::pair<std::string, std::string>> SystemParams::echo() const {
     }
   }
   return values;
+}
+
+std::vector<Setting> settings_of_node(const std::vector<Setting>& settings, std::uint32_t node) {
+  std::vector<Setting> own;
+  for (const Setting& setting : settings) {
+    if (!setting.key.starts_with(kNodePrefix)) own.push_back(setting);
+  }
+  for (const Setting& setting : settings) {
+    if (!setting.key.starts_with(kNodePrefix)) continue;
+    const auto [owner, key] =
+        split_node_key(setting.key, std::numeric_limits<std::uint32_t>::max());
+    if (owner == node) own.push_back({std::string(key), setting.value});
+  }
+  return own;
 }
 
 }  // namespace pvrdma::sim

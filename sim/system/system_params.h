@@ -56,4 +56,7 @@ struct SystemParams {
   std::vector<std::pair<std::string, std::string>> echo() const;
 };
 
+/// Those for all nodes, then the node's own without their "node.N.". Throws InputError.
+std::vector<Setting> settings_of_node(const std::vector<Setting>& settings, std::uint32_t node);
+
 }  // namespace pvrdma::sim

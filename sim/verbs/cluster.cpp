@@ -2,7 +2,7 @@
 
 #include <systemc>
 
-#include "sim/system/system.h"
+#include "sim/verbs/cluster_state.h"
 
 // SystemC's library needs one to link, even if the program has its own main() and never calls it.
 [[gnu::weak]] int sc_main(int /*argc*/, char* /*argv*/[]) {
@@ -13,11 +13,7 @@
 namespace pvrdma::verbs {
 
 Cluster::Cluster(Reports& reports, const ClusterConfig& config)
-    : system_(std::make_unique<sim::System>(sim::SystemConfig{.settings = config.settings,
-                                                              .nodes = config.nodes,
-                                                              .seed = config.seed,
-                                                              .make_slice = config.slice,
-                                                              .monitor = &reports.monitor()})) {}
+    : state_(std::make_unique<State>(reports, config)) {}
 
 Cluster::~Cluster() = default;
 

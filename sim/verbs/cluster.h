@@ -14,10 +14,6 @@
 // NOLINTNEXTLINE(readability-redundant-declaration)
 extern "C" int sc_main(int argc, char* argv[]);
 
-namespace pvrdma::sim {
-class System;
-}
-
 namespace pvrdma::verbs {
 
 using sim::run_for;
@@ -42,7 +38,9 @@ class Cluster {
 
  private:
   friend class Process;
-  std::unique_ptr<sim::System> system_;
+  friend class Profiler;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace pvrdma::verbs

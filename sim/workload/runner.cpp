@@ -15,7 +15,6 @@ namespace {
 /// The kernel runs for this long between looks at the stall limit and the progress hook.
 constexpr Time kQuantum = 200 * kMicrosecond;
 constexpr std::uint64_t kRingsPerReport = 20000;
-constexpr std::size_t kKeptDiagnostics = 20;
 
 void pause_kernel() {
   Alarm::run_ahead_until(0);
@@ -123,10 +122,6 @@ void Runner::on_failure(const Failure& failure) {
 void Runner::halt() {
   halted_ = true;
   pause_kernel();
-}
-
-void Runner::on_diagnostic(const Diagnostic& diagnostic) {
-  if (diagnostics_.size() < kKeptDiagnostics) diagnostics_.push_back(diagnostic);
 }
 
 }  // namespace pvrdma::sim

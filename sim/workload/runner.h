@@ -4,7 +4,6 @@
 #include <functional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "model/core/monitor.h"
 #include "sim/workload/measurement.h"
@@ -34,11 +33,9 @@ class Runner : private Observer {
 
   const Hooks& hooks() const { return hooks_; }
   std::uint64_t activations() const { return activations_; }
-  const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
 
  private:
   void on_failure(const Failure& failure) override;
-  void on_diagnostic(const Diagnostic& diagnostic) override;
   void halt();
   void advance(std::span<Measurement* const> measurements);
   bool report_is_due() const;
@@ -53,7 +50,6 @@ class Runner : private Observer {
   bool halted_ = false;
   std::uint64_t activations_ = 0;
   std::uint64_t reported_at_ring_ = 0;
-  std::vector<Diagnostic> diagnostics_;
 };
 
 inline constexpr const char* kCompletionError = "completion_error";

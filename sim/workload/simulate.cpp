@@ -7,6 +7,7 @@
 #include "rtl/cosim/transactor.h"
 #include "sim/system/system.h"
 #include "sim/workload/dma_bench.h"
+#include "sim/workload/run_log.h"
 #include "sim/workload/scenario_run.h"
 #include "sim/workload/test_run.h"
 #include "waves/wave_writer.h"
@@ -108,13 +109,7 @@ class Simulation {
   }
 
   void conclude() {
-    outcome_.failure = monitor_.failure();
-    outcome_.params = plan_.params.echo();
-    for (const auto& [name, component] : monitor_.components()) {
-      outcome_.components[name] = {component.counters.begin(), component.counters.end()};
-    }
-    outcome_.diagnostics = runner_.diagnostics();
-    outcome_.simulated = now();
+    log_.describe(outcome_, plan_.params);
     outcome_.activations = runner_.activations();
     if (waves_) finish_waves(*waves_);
   }
@@ -133,6 +128,7 @@ class Simulation {
   const Hooks& hooks_;
   const Plan plan_{config_};
   Monitor monitor_;
+  RunLog log_{monitor_};
   Runner runner_{monitor_, hooks_};
   std::optional<waves::WaveWriter> waves_;
   Outcome outcome_;

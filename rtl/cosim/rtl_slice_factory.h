@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "rtl/cosim/slice_factory.h"
+#include "rtl/cosim/transactor.h"
+
+namespace pvrdma::cosim {
+
+struct RtlSliceFactory {
+  Transactor::Options options;
+
+  std::unique_ptr<Slice> operator()(const SliceParams& params, const SliceLimits& limits,
+                                    const Scope& scope, SliceClient& client) const {
+    return std::make_unique<Transactor>(options, params, limits, scope, client);
+  }
+};
+
+/// The inverse of slice_factory().
+SliceMode mode_of(const SliceFactory& factory);
+
+}  // namespace pvrdma::cosim
