@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <systemc>
@@ -22,9 +23,18 @@ struct AdapterConfig {
   /// The address of the Ethernet function that it is paired with.
   std::array<std::uint8_t, 6> mac{2, 0, 0, 0, 0, 1};
   SliceFactory slice = tlm_slice_factory();
+  /// Says that the target of `dma` makes writes visible in the order of their requests, and that no
+  /// read passes them, as on PCIe. Otherwise each write waits for the response to the one before.
+  bool ordered_dma = false;
+  /// Modules of your own, which must outlive the adapter. One that is keyed by an inner module,
+  /// such as "page_walker", takes its place, and needs sockets of the same names. One that is keyed
+  /// by an inner initiator socket, such as "dma_engine.translate", goes into that link, and needs
+  /// one target and one initiator socket.
+  std::map<std::string, sc_core::sc_module*> modules;
 };
 
-/// The PVRDMA PCI function. Every socket follows the TLM-2.0 base protocol.
+/// The PVRDMA PCI function. Every socket follows the TLM-2.0 base protocol. A request with disabled
+/// bytes or a narrow streaming width gets an error, and transport_dbg reads `config` and the BARs.
 class Adapter : public sc_core::sc_module {
  public:
   /// Configuration space; the address is the offset. An access completes at once.
@@ -49,7 +59,8 @@ class Adapter : public sc_core::sc_module {
   /// For the project's own platforms.
   Adapter(const sc_core::sc_module_name& name, const AdapterParams& params, const Scope& scope,
           const std::array<std::uint8_t, 6>& mac,
-          const SliceFactory& make_slice = tlm_slice_factory());
+          const SliceFactory& make_slice = tlm_slice_factory(),
+          const std::map<std::string, sc_core::sc_module*>& own_modules = {});
   ~Adapter() override;
 
   /// A line for each QP, which ends with what it waits for. For people, not for parsing.
@@ -58,12 +69,10 @@ class Adapter : public sc_core::sc_module {
   std::string dump_waiting() const;
 
  private:
-  SC_HAS_PROCESS(Adapter);
-  void connect_parts();
-  void on_reset();
+  void connect_modules(const std::map<std::string, sc_core::sc_module*>& own_modules);
 
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  struct Modules;
+  std::unique_ptr<Modules> modules_;
 };
 
 }  // namespace pvrdma

@@ -13,9 +13,9 @@
 
 #include "model/abi/bytes.h"
 #include "model/abi/commands.h"
+#include "model/cmd/registers.h"
 #include "model/core/scope.h"
 #include "model/objects/object_tables.h"
-#include "model/pci/registers.h"
 #include "model/qp/qp_engine.h"
 
 namespace pvrdma {
@@ -26,7 +26,7 @@ struct Device {
   DesignOptions options;
   std::uint64_t port_rate;  ///< In bit/s.
   Scope scope;
-  const abi::Mac& mac;
+  abi::Mac& mac;
   ObjectTables& objects;
   QpEngine& engine;
   std::uint64_t first_uar_frame = 0;

@@ -41,16 +41,32 @@ HostRing make_device_ring(const std::vector<std::uint64_t>& pages, std::uint32_t
 
 }  // namespace
 
-CommandProcessor::CommandProcessor(const sc_core::sc_module_name& name, Device device,
-                                   DmaEngine& dma, DirectoryReader& directories,
-                                   Interrupts& interrupts)
+CommandProcessor::CommandProcessor(const sc_core::sc_module_name& name, Device device)
     : sc_module(name),
+      interrupts(device.scope),
       device_(device),
-      dma_(dma),
-      directories_(directories),
-      interrupts_(interrupts),
+      register_file_(device.scope, static_cast<std::uint32_t>(device.params.version), device.mac,
+                     interrupts, *this),
+      directories_(dma, device.scope),
       commands_(device_.scope, "cmd.commands"),
-      command_signal_(device_.scope.signal("cmd.command", 5, kCommandLabels)) {}
+      command_signal_(device_.scope.signal("cmd.command", 5, kCommandLabels)) {
+  SC_METHOD(on_reset);
+  sensitive << reset.pos();
+  dont_initialize();
+}
+
+// The objects stay until a command in progress has let go of them.
+void CommandProcessor::on_reset() {
+  registers.reset();
+  if (registers.reset_is_pending()) device_.engine.reset();
+}
+
+bool CommandProcessor::abandon_if_reset() {
+  if (!registers.reset_is_pending()) return false;
+  command_ = {};
+  finish();
+  return true;
+}
 
 void CommandProcessor::begin(std::string_view name, Done done) {
   command_ = {};
@@ -61,7 +77,7 @@ void CommandProcessor::begin(std::string_view name, Done done) {
 void CommandProcessor::drop_everything(std::uint32_t version) {
   device_.engine.reset();
   device_.objects = ObjectTables(device_.params, version);
-  interrupts_.reset();
+  interrupts.reset();
   has_region_ = active_ = false;
 }
 
@@ -74,11 +90,12 @@ void CommandProcessor::set_shared_region(std::uint64_t address, Done done) {
     settle([this] { finish(); });
     return;
   }
-  dma_.fetch(DmaPurpose::command, address, offsetof(abi::SharedRegion, caps),
-             [this, address](const DmaResult& result) { on_shared_region(address, result); });
+  dma.fetch(DmaPurpose::command, address, offsetof(abi::SharedRegion, caps),
+            [this, address](const DmaResult& result) { on_shared_region(address, result); });
 }
 
 void CommandProcessor::on_shared_region(std::uint64_t address, const DmaResult& result) {
+  if (abandon_if_reset()) return;
   if (result.ok) {
     region_ = abi::load<abi::SharedRegion>(result.data);
     has_region_ = true;
@@ -153,6 +170,7 @@ void CommandProcessor::read_pages(std::uint64_t directory, std::uint32_t count,
     return;
   }
   directories_.read(directory, count, [=, this](std::vector<std::uint64_t> pages) {
+    if (abandon_if_reset()) return;
     if (!pages.empty()) {
       then(std::move(pages));
       return;
@@ -172,11 +190,12 @@ void CommandProcessor::execute_command(Done done) {
     finish();
     return;
   }
-  dma_.fetch(DmaPurpose::command, region_.cmd_slot_dma, abi::kCommandSlotSize,
-             [this](const DmaResult& result) { on_request(result); });
+  dma.fetch(DmaPurpose::command, region_.cmd_slot_dma, abi::kCommandSlotSize,
+            [this](const DmaResult& result) { on_request(result); });
 }
 
 void CommandProcessor::on_request(const DmaResult& result) {
+  if (abandon_if_reset()) return;
   command_ = Command(result.data);
   if (!result.ok)
     command_.fail(DeviceError::bad_address,
@@ -214,23 +233,27 @@ void CommandProcessor::respond() {
   write_back("resp_slot_dma", region_.resp_slot_dma, command_.response_);
   // INTx could pass the response if it did not wait for it. A late interrupt for a command that
   // nobody waits for would end the next one's wait.
-  dma_.fence().await(next([this, awaited = abi::driver_waits_for(request.cmd)] {
-    if (awaited && command_.ok()) interrupts_.raise(abi::Vector::response);
+  await_dma([this, awaited = abi::driver_waits_for(request.cmd)] {
+    if (awaited && command_.ok()) interrupts.write(abi::Vector::response);
     finish();
-  }));
+  });
 }
 
 void CommandProcessor::write_back(const char* place, std::uint64_t address,
                                   std::span<const std::uint8_t> bytes) {
-  dma_.post(DmaPurpose::command, address, bytes, {}, [this, place, address](const DmaResult&) {
+  dma.post(DmaPurpose::command, address, bytes, {}, [this, place, address](const DmaResult&) {
     command_.fail(DeviceError::bad_address,
                   fmt::format("{} cannot be written at {:#x}", place, address));
   });
 }
 
 void CommandProcessor::settle(Step then) {
-  device_.engine.slice_work().await(
-      next([this, then = std::move(then)] { dma_.fence().await(next(then)); }));
+  device_.engine.slice_work().await(next([this, then = std::move(then)] { await_dma(then); }));
+}
+
+void CommandProcessor::await_dma(Step then) {
+  device_.engine.dma.accesses().await(
+      next([this, then = std::move(then)] { dma.accesses().await(next(then)); }));
 }
 
 Alarm& CommandProcessor::next(Step step) {

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <span>
 #include <tlm>
-#include <utility>
 
 #include "model/core/embedded_tag.h"
 #include "model/core/operation.h"
+#include "model/core/payload_ref.h"
 #include "model/core/prefetch.h"
 #include "model/core/time.h"
 
@@ -28,26 +28,7 @@ struct FrameTag : tlm::tlm_extension<FrameTag> {
   }
 };
 
-/// A counted reference to a pooled frame.
-class FrameRef {
- public:
-  FrameRef() = default;
-  explicit FrameRef(Frame* frame);
-  FrameRef(const FrameRef& other) : FrameRef(other.frame_) {}
-  FrameRef(FrameRef&& other) noexcept : frame_(std::exchange(other.frame_, nullptr)) {}
-  FrameRef& operator=(FrameRef other) noexcept {
-    std::swap(frame_, other.frame_);
-    return *this;
-  }
-  ~FrameRef();
-
-  explicit operator bool() const { return frame_ != nullptr; }
-  Frame& operator*() const { return *frame_; }
-  Frame* operator->() const { return frame_; }
-
- private:
-  Frame* frame_ = nullptr;
-};
+using FrameRef = PayloadRef<Frame>;
 
 /// An Ethernet frame, from destination address to the last byte before the FCS, as a TLM write to
 /// address zero. Once sent it is shared, so whoever would change its bytes copies it first.
@@ -74,13 +55,5 @@ class alignas(kCacheLine) Frame final : public tlm::tlm_generic_payload {
   std::size_t size_class_;
   EmbeddedTag<FrameTag> tag_;
 };
-
-inline FrameRef::FrameRef(Frame* frame) : frame_(frame) {
-  if (frame_ != nullptr) frame_->acquire();
-}
-
-inline FrameRef::~FrameRef() {
-  if (frame_ != nullptr) frame_->release();
-}
 
 }  // namespace pvrdma

@@ -21,10 +21,13 @@ class BlockingBridge : public sc_core::sc_module {
  private:
   tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay);
+  unsigned transport_dbg(tlm::tlm_generic_payload& payload);
   void serve();
 
   tlm::tlm_generic_payload* request_ = nullptr;
-  sc_core::sc_event requested_;
+  sc_core::sc_time request_begins_;
+  bool response_is_open_ = false;
+  sc_core::sc_event called_;
 };
 
 }  // namespace pvrdma

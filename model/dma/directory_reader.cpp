@@ -11,7 +11,7 @@
 namespace pvrdma {
 
 void DirectoryReader::read(std::uint64_t directory, std::uint32_t pages, Done done) {
-  jobs_.push({directory, pages, std::move(done), dma_.fence().enter()});
+  jobs_.push({directory, pages, std::move(done), dma_.accesses().enter()});
   if (jobs_.size() == 1) start();
 }
 
@@ -64,7 +64,7 @@ void DirectoryReader::finish() {
   if (failed_) pages.clear();
   const Job job = jobs_.pop();
   if (!jobs_.empty()) start();
-  dma_.fence().leave(job.ticket);
+  dma_.accesses().leave(job.ticket);
   job.done(std::move(pages));
 }
 

@@ -6,7 +6,7 @@
 
 #include "model/core/fifo.h"
 #include "model/core/scope.h"
-#include "model/dma/dma_engine.h"
+#include "model/dma/dma_port.h"
 
 namespace pvrdma {
 
@@ -16,7 +16,7 @@ class DirectoryReader {
   /// Gets an empty list, after a diagnostic, if any address is bad.
   using Done = std::function<void(std::vector<std::uint64_t>)>;
 
-  DirectoryReader(DmaEngine& dma, const Scope& scope) : dma_(dma), scope_(scope) {}
+  DirectoryReader(DmaPort& dma, const Scope& scope) : dma_(dma), scope_(scope) {}
 
   /// `directory` is a page address, and `pages` from 1 to kMaxDirectoryPages. `done` runs later.
   void read(std::uint64_t directory, std::uint32_t pages, Done done);
@@ -26,7 +26,7 @@ class DirectoryReader {
     std::uint64_t directory = 0;
     std::uint32_t pages = 0;
     Done done;
-    Fence::Ticket ticket = 0;
+    DrainBarrier::Ticket ticket = 0;
   };
 
   void start();
@@ -35,7 +35,7 @@ class DirectoryReader {
   bool append(const DmaResult& result, const char* level, std::vector<std::uint64_t>& list) const;
   void finish();
 
-  DmaEngine& dma_;
+  DmaPort& dma_;
   Scope scope_;
   Fifo<Job> jobs_;
   std::vector<std::uint64_t> pages_;

@@ -3,18 +3,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace pvrdma {
 namespace {
 
+using State = EngineRecord::State;
+
 /// Read requests are tiny and go first, but not so often that writes starve.
 constexpr unsigned kMaxReadsInARow = 8;
 
-std::string describe_transfer(const Transfer& transfer) {
+std::string describe_access(DmaAccess access) {
   return fmt::format("{} {} of {} bytes at {:#x}",
-                     kDmaPurposeNames[static_cast<std::size_t>(transfer.tag.purpose)],
-                     transfer.is_write() ? "write" : "read", transfer.get_data_length(),
-                     transfer.get_address());
+                     kDmaPurposeNames[static_cast<std::size_t>(access.tag->purpose)],
+                     access.payload->is_write() ? "write" : "read",
+                     access.payload->get_data_length(), access.payload->get_address());
+}
+
+/// The request of a user's module may come without one.
+DmaTag& tag_of(Payload& payload) {
+  auto* tag = payload.get_extension<DmaTag>();
+  if (tag == nullptr) [[unlikely]]
+    payload.set_auto_extension(tag = new DmaTag);
+  return *tag;
 }
 
 }  // namespace
@@ -22,13 +33,22 @@ std::string describe_transfer(const Transfer& transfer) {
 DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& params,
                      const Scope& scope)
     : sc_module(name),
+      host(
+          "host", [this](Payload& payload, Time at) { on_response(payload, at); },
+          [this] { issue_alarm_.ring_by(now()); }),
+      tlb(params.tlb_entries, scope,
+          [this](DmaAccess access, std::optional<std::uint64_t> page) {
+            on_translated(access, page);
+          }),
       params_(params),
       scope_(scope),
       copy_time_(static_cast<double>(params.copy_rate)),
-      walker_("walker", params, scope, *this,
-              [this](Transfer& transfer, std::optional<std::uint64_t> page) {
-                on_translated(transfer, page);
-              }),
+      arrivals_([this](auto request) { on_request(*request.first, *request.second); }),
+      landing_([this](DmaAccess write) {
+        write_in_flight_ = false;
+        answer(write, now());
+        issue();
+      }),
       issue_slot_(scope, "dma.issue"),
       read_count_(scope, "dma.reads"),
       write_count_(scope, "dma.writes"),
@@ -36,272 +56,196 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& param
       writing_(scope.signal("dma.write", 4, kDmaPurposeNames)),
       address_(scope.signal("dma.address", 64)),
       reads_in_flight_(scope.signal("dma.reads_in_flight", 16)) {
-  socket.register_nb_transport_bw(this, &DmaEngine::nb_transport_bw);
+  SC_METHOD(on_reset);
+  sensitive << reset.pos();
+  dont_initialize();
 }
 
-void DmaEngine::fetch(DmaPurpose purpose, std::uint64_t address, std::uint32_t size,
-                      const DmaDone& done) {
-  Transfer& transfer = prepare(Transfer::Kind::fetch, purpose, {address}, size, done);
-  transfer.set_data_ptr(transfer.own_data(size));
-  if (purpose == DmaPurpose::context) transfer.set_command(tlm::TLM_IGNORE_COMMAND);
-  fetches_.push(&transfer);
-  submit(transfer);
+TargetPort DmaEngine::client_port(const char* name, TargetPort& self) {
+  return {name,
+          [this, &self](Payload& payload, Time at) {
+            if (at <= now() && arrivals_.empty()) [[likely]] {
+              on_request(self, payload);
+            } else {
+              arrivals_.push(at, {&self, &payload});
+            }
+            return at;
+          },
+          [this](Payload& payload) {
+            const auto* region = payload.get_extension<RegionTag>();
+            return region != nullptr && region->region != 0 ? 0
+                                                            : host.socket->transport_dbg(payload);
+          }};
 }
 
-void DmaEngine::post(DmaPurpose purpose, std::uint64_t address, std::span<const std::uint8_t> bytes,
-                     OperationId operation, const DmaDone& failed) {
-  Transfer& transfer = prepare(Transfer::Kind::write, purpose, {address}, bytes.size(), failed);
-  transfer.set_data_ptr(transfer.own_data(bytes.size()));
-  std::ranges::copy(bytes, transfer.get_data_ptr());
-  transfer.tag.operation = operation;
-  transfer.tag.stage = Stage::cqe_write;
-  submit(transfer);
+void DmaEngine::write(const PciSettings& settings) {
+  pci_ = settings;
+  was_bus_master_ |= settings.bus_master;
 }
 
-void DmaEngine::read(const Location& from, std::span<std::uint8_t> into, const FrameRef& frame,
-                     bool ordered, const DmaDone& done) {
-  Transfer& transfer = prepare(ordered ? Transfer::Kind::ordered_read : Transfer::Kind::read,
-                               DmaPurpose::payload, from, into.size(), done);
-  transfer.set_data_ptr(into.data());
-  transfer.frame = frame;
-  submit(transfer);
+void DmaEngine::on_reset() {
+  ++resets_;
+  was_bus_master_ = false;
 }
 
-bool DmaEngine::write(const Location& to, std::span<const std::uint8_t> bytes,
-                      const FrameRef& frame, OperationId operation, const DmaDone& failed) {
-  Transfer& transfer =
-      prepare(Transfer::Kind::write, DmaPurpose::payload, to, bytes.size(), failed);
-  // TLM has no const data pointer, but forbids a target to change the data of a write.
-  transfer.set_data_ptr(const_cast<std::uint8_t*>(bytes.data()));
-  transfer.frame = frame;
-  transfer.tag.operation = operation;
-  transfer.tag.stage = Stage::payload_write;
-  return submit(transfer);
-}
-
-void DmaEngine::for_each_queued_write(const std::function<void(Transfer&)>& visit) {
-  for (std::size_t i = 0; i < ordered_.size(); ++i) {
-    if (ordered_[i]->is_write()) visit(*ordered_[i]);
+inline void DmaEngine::on_request(TargetPort& client, Payload& payload) {
+  DmaTag& tag = tag_of(payload);
+  const std::uint64_t offset = payload.get_address();
+  if (tag.ordering.resumes) [[unlikely]] {
+    --halts_;
+    issue_alarm_.ring_by(now());
+    return client.respond(payload, tlm::TLM_OK_RESPONSE, now());
   }
-}
+  if (offset % kMaxDmaBurst + payload.get_data_length() > kMaxDmaBurst) [[unlikely]]
+    return client.respond(payload, tlm::TLM_BURST_ERROR_RESPONSE, now());
 
-void DmaEngine::await_write(Alarm& waiter) {
-  if (std::ranges::find(write_waiters_, &waiter) == write_waiters_.end())
-    write_waiters_.push_back(&waiter);
-}
-
-void DmaEngine::wake_write_waiters() {
-  for (Alarm* waiter : write_waiters_) waiter->ring_by(now());
-  write_waiters_.clear();
-}
-
-Transfer& DmaEngine::prepare(Transfer::Kind kind, DmaPurpose purpose, const Location& location,
-                             std::size_t size, const DmaDone& done) {
-  Transfer& transfer = Transfer::allocate();
-  transfer.set_command(kind == Transfer::Kind::write ? tlm::TLM_WRITE_COMMAND
-                                                     : tlm::TLM_READ_COMMAND);
-  transfer.set_address(location.offset);
-  transfer.set_data_length(static_cast<unsigned>(size));
-  transfer.set_streaming_width(static_cast<unsigned>(size));
-  transfer.set_dmi_allowed(false);
-  transfer.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
-  transfer.tag.purpose = purpose;
-  transfer.tag.operation = {};
-  transfer.kind = kind;
-  transfer.state = Transfer::State::ready;
-  transfer.ticket = fence_.enter();
-  transfer.location = location;
-  transfer.ready_at = now();
-  transfer.result.walked = 0;
-  transfer.done = done;
-  return transfer;
-}
-
-bool DmaEngine::submit(Transfer& transfer) {
-  if (transfer.location.region != 0) {
-    if (const std::uint64_t* page = walker_.look_up(transfer.location)) {
-      transfer.set_address(*page + transfer.location.offset % kMaxDmaBurst);
-    } else {
-      transfer.state = Transfer::State::translating;
-    }
-  }
+  const DmaAccess access{&payload, &tag};
+  tag.engine = {State::ready, resets_, now(), &client};
+  tag.ordering.queued = true;
   // A write keeps its place in the queue while its page is looked for.
-  if (transfer.is_write()) {
-    queued_write_bytes_ += transfer.get_data_length();
-    ordered_.push(&transfer);
+  if (payload.is_write()) ordered_.push(access);
+  if (const auto* region = payload.get_extension<RegionTag>();
+      region != nullptr && region->region != 0) {
+    const Location location{offset, region->directory, region->region};
+    const std::uint64_t* page = tlb.look_up(location);
+    if (page == nullptr) {
+      tag.engine.state = State::translating;
+      return tlb.translate(location, access);
+    }
+    payload.set_address(*page + offset % kMaxDmaBurst);
   }
-  if (transfer.state == Transfer::State::translating) {
-    walker_.walk(transfer);
-    return false;
-  }
-  if (!transfer.is_write()) enqueue_read(transfer);
+  tag.ordering.translated = true;
+  if (!payload.is_write()) enqueue_read(access);
   issue();
-  return true;
 }
 
-void DmaEngine::on_translated(Transfer& transfer, std::optional<std::uint64_t> page) {
-  transfer.state = page ? Transfer::State::ready : Transfer::State::failed;
-  transfer.set_address(page.value_or(0) + transfer.location.offset % kMaxDmaBurst);
-  transfer.ready_at = transfer.result.walked = now();
+void DmaEngine::on_translated(DmaAccess access, std::optional<std::uint64_t> page) {
+  DmaTag& tag = *access.tag;
+  tag.engine.state = page ? State::ready : State::failed;
+  access.payload->set_address(page.value_or(0) + access.payload->get_address() % kMaxDmaBurst);
+  tag.engine.ready_at = tag.walked = now();
   // The ACK waits for it too, so it is on both branches.
-  scope_.milestone(transfer.tag.operation.on(Branch::trunk), Stage::page_walk, now());
-  if (!transfer.is_write()) enqueue_read(transfer);
+  scope_.milestone(tag.operation.on(Branch::trunk), Stage::page_walk, now());
+  if (!access.payload->is_write()) enqueue_read(access);
   issue();
 }
 
-void DmaEngine::enqueue_read(Transfer& transfer) {
-  (transfer.kind == Transfer::Kind::ordered_read ? ordered_ : reads_).push(&transfer);
+inline void DmaEngine::enqueue_read(DmaAccess access) {
+  (access.tag->ordering.after_writes ? ordered_ : reads_).push(access);
 }
 
-Fifo<Transfer*>* DmaEngine::next_queue() {
-  const bool ordered_ready =
-      !ordered_.empty() && ordered_.front()->state != Transfer::State::translating;
+inline Fifo<DmaAccess>* DmaEngine::next_queue() {
+  const bool ordered_ready = !ordered_.empty() && !write_in_flight_ &&
+                             ordered_.front().tag->engine.state != State::translating;
   if (!reads_.empty() && (!ordered_ready || reads_in_a_row_ < kMaxReadsInARow)) return &reads_;
   return ordered_ready ? &ordered_ : nullptr;
 }
 
 void DmaEngine::issue() {
-  issuing_ = true;
+  if (std::exchange(issuing_, true)) return;
   const Time current = now();
-  while (open_request_ == nullptr && !failure_pending_) {
-    Fifo<Transfer*>* queue = next_queue();
+  while (host.is_ready() && halts_ == 0) {
+    Fifo<DmaAccess>* queue = next_queue();
     if (queue == nullptr) break;
-    const Time free_at = std::max(request_ended_, issue_slot_.free_at());
+    const Time free_at = std::max(host.request_ended(), issue_slot_.free_at());
     if (free_at > current + params_.issue_window) {
       issue_alarm_.ring_by(free_at - params_.issue_window);
       break;
     }
     reads_in_a_row_ = queue == &reads_ ? reads_in_a_row_ + 1 : 0;
-    Transfer& transfer = *queue->pop();
-    if (queue == &ordered_) ++ordered_left_;
-    if (transfer.is_write()) {
-      queued_write_bytes_ -= transfer.get_data_length();
-      wake_write_waiters();
-    }
-    if (is_allowed(transfer)) {
-      send(transfer, issue_slot_.reserve(std::max(current, free_at), params_.request_interval));
+    const DmaAccess access = queue->pop();
+    if (is_allowed(access)) {
+      send(access, issue_slot_.reserve(std::max(current, free_at), params_.request_interval));
     } else {
-      answer(transfer, false, current);
+      access.payload->set_response_status(tlm::TLM_GENERIC_ERROR_RESPONSE);
+      answer(access, current);
     }
   }
   issuing_ = false;
 }
 
-bool DmaEngine::is_allowed(const Transfer& transfer) const {
-  if (transfer.state == Transfer::State::failed) return false;
-  if (!bus_.bus_master) {
-    scope_.diagnose(
-        "bus_master_off",
-        describe_transfer(transfer) + " needs the bus master bit of the command register", now());
+inline bool DmaEngine::is_allowed(DmaAccess access) const {
+  const DmaTag& tag = *access.tag;
+  if (tag.engine.state == State::failed || tag.ordering.cancelled || tag.engine.resets != resets_)
+    return false;
+  if (!pci_.bus_master) [[unlikely]] {
+    // After a reset only a command can be the driver's doing; the rest is work that was under way.
+    if (!reset.read() && (was_bus_master_ || tag.purpose == DmaPurpose::command)) {
+      scope_.diagnose("bus_master_off",
+                      describe_access(access) + " needs the bus master bit of the command register",
+                      now());
+    }
     return false;
   }
-  const auto holds_it = [&transfer](const AddressRange& bar) {
-    return bar.contains(transfer.get_address());
+  const auto holds_it = [&access](const AddressRange& bar) {
+    return bar.contains(access.payload->get_address());
   };
-  if (std::ranges::any_of(bus_.own_bars, holds_it) &&
-      transfer.get_command() != tlm::TLM_IGNORE_COMMAND) {
-    scope_.diagnose("dma_to_own_bar",
-                    describe_transfer(transfer) + " is inside the device's own BARs", now());
+  if (std::ranges::any_of(pci_.bars, holds_it) &&
+      access.payload->get_command() != tlm::TLM_IGNORE_COMMAND) [[unlikely]] {
+    scope_.diagnose("dma_to_own_bar", describe_access(access) + " is inside the device's own BARs",
+                    now());
     return false;
   }
   return true;
 }
 
-void DmaEngine::send(Transfer& transfer, Time at) {
-  transfer.tag.max_read_request = bus_.max_read_request;
-  transfer.tag.wait = at - transfer.ready_at;
-  issue_slot_.add_wait(transfer.tag.wait);
-  address_.set(transfer.get_address(), at);
-  if (transfer.is_write()) {
+inline void DmaEngine::send(DmaAccess access, Time at) {
+  DmaTag& tag = *access.tag;
+  tag.max_read_request = pci_.max_read_request;
+  tag.wait = at - std::exchange(tag.engine.ready_at, at);
+  issue_slot_.add_wait(tag.wait);
+  address_.set(access.payload->get_address(), at);
+  if (access.payload->is_write()) {
     ++write_count_;
-    writing_.open(transfer.tag.purpose, at);
+    writing_.open(tag.purpose, at);
+    write_in_flight_ = !params_.ordered_target;
+    if (!tag.ordering.amendment.empty()) [[unlikely]]
+      return send_amended(access, at);
   } else {
     ++read_count_;
-    reading_.open(transfer.tag.purpose, at);
+    reading_.open(tag.purpose, at);
     reads_in_flight_.add(1, at);
   }
-
-  tlm::tlm_phase phase = tlm::BEGIN_REQ;
-  sc_core::sc_time delay = delay_until(at);
-  open_request_ = &transfer;
-  transfer.ready_at = at;
-  const tlm::tlm_sync_enum reply = socket->nb_transport_fw(transfer, phase, delay);
-  if (reply == tlm::TLM_ACCEPTED) return;
-  end_request(instant_of(delay));
-  if (reply == tlm::TLM_UPDATED) {
-    if (phase == tlm::END_REQ) return;
-    phase = tlm::END_RESP;
-    socket->nb_transport_fw(transfer, phase, delay);
-  }
-  on_response(transfer, request_ended_);
+  host.send(*access.payload, at);
 }
 
-tlm::tlm_sync_enum DmaEngine::nb_transport_bw(tlm::tlm_generic_payload& payload,
-                                              tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  if (phase != tlm::END_REQ && phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
-  // A response also ends its request.
-  if (&payload == open_request_) {
-    end_request(instant_of(delay));
-    issue_alarm_.ring_by(now());
-  }
-  if (phase == tlm::END_REQ) return tlm::TLM_ACCEPTED;
-  on_response(static_cast<Transfer&>(payload), instant_of(delay));
-  return tlm::TLM_COMPLETED;
+void DmaEngine::send_amended(DmaAccess access, Time at) {
+  const PayloadRef<Transaction> copy = Transaction::make(
+      tlm::TLM_WRITE_COMMAND, access.payload->get_address(), access.tag->ordering.amendment);
+  DmaTag& tag = tag_of(*copy);
+  tag.copy_from(*access.tag);
+  tag.engine.original = access.payload;
+  host.send(*copy, at);
 }
 
-void DmaEngine::end_request(Time at) {
-  open_request_ = nullptr;
-  request_ended_ = at;
-}
-
-void DmaEngine::on_response(Transfer& transfer, Time at) {
-  if (transfer.is_write()) {
-    writing_.close(std::max(at, transfer.ready_at + kNanosecond));
-  } else {
-    at += params_.read_latency + copy_time_(transfer.get_data_length());
-    reading_.close(at);
-    reads_in_flight_.add(-1, at);
+inline void DmaEngine::on_response(Payload& payload, Time at) {
+  DmaAccess access{&payload, &tag_of(payload)};
+  if (Payload* original = access.tag->engine.original) [[unlikely]] {
+    original->set_response_status(payload.get_response_status());
+    access = {original, &tag_of(*original)};
   }
-  // A host that knows nothing of context fetches may say what it likes about them.
-  const bool ok = transfer.is_response_ok() || transfer.get_command() == tlm::TLM_IGNORE_COMMAND;
-  if (!ok) {
+  if (!payload.is_response_ok() && payload.get_command() != tlm::TLM_IGNORE_COMMAND) [[unlikely]] {
     scope_.diagnose(
         "dma_error",
-        fmt::format("{} got {}", describe_transfer(transfer), transfer.get_response_string()),
-        now());
+        fmt::format("{} got {}", describe_access(access), payload.get_response_string()), now());
   }
-  answer(transfer, ok, at);
-}
-
-void DmaEngine::answer(Transfer& transfer, bool ok, Time at) {
-  transfer.state = Transfer::State::answered;
-  transfer.result.ok = ok;
-  transfer.result.at = at;
-  transfer.result.wait = transfer.tag.wait;
-  transfer.result.data = {transfer.get_data_ptr(), ok ? transfer.get_data_length() : 0};
-  if (transfer.kind == Transfer::Kind::fetch) {
-    while (!fetches_.empty() && fetches_.front()->state == Transfer::State::answered) {
-      Transfer* oldest = fetches_.pop();
-      deliveries_.push(oldest->result.at, oldest);
-    }
-  } else if (ok && (transfer.is_write() || !issuing_)) {
-    finish(transfer);
+  if (payload.is_write()) {
+    writing_.close(std::max(at, access.tag->engine.ready_at + kNanosecond));
+    if (!params_.ordered_target) return landing_.push(at, access);
   } else {
-    failure_pending_ |= transfer.is_write();
-    deliveries_.push(now(), &transfer);
+    at += params_.read_latency + copy_time_(payload.get_data_length());
+    reading_.close(at);
+    reads_in_flight_.add(-1, at);
+    // Descriptors share one way onto the chip, so none overtakes another.
+    if (access.tag->purpose != DmaPurpose::payload)
+      at = descriptor_on_chip_ = std::max(descriptor_on_chip_, at);
   }
+  answer(access, at);
 }
 
-void DmaEngine::finish(Transfer& transfer) {
-  const bool failed_write = transfer.is_write() && !transfer.result.ok;
-  if (transfer.done && (failed_write || !transfer.is_write())) transfer.done(transfer.result);
-  if (failed_write) {
-    failure_pending_ = false;
-    wake_write_waiters();
-    issue_alarm_.ring_by(now());
-  }
-  fence_.leave(transfer.ticket);
-  transfer.release();
+inline void DmaEngine::answer(DmaAccess access, Time at) {
+  if (!access.payload->is_response_ok() && access.tag->ordering.halts_on_failure) ++halts_;
+  access.tag->engine.client->respond(*access.payload, at);
 }
 
 }  // namespace pvrdma

@@ -1,116 +1,72 @@
 #pragma once
 
-#include <tlm_utils/simple_initiator_socket.h>
-
-#include <array>
 #include <cstdint>
-#include <functional>
-#include <span>
+#include <optional>
 #include <systemc>
-#include <vector>
+#include <utility>
 
 #include "model/core/byte_clock.h"
 #include "model/core/delay_line.h"
-#include "model/core/fence.h"
 #include "model/core/scope.h"
 #include "model/dma/dma_params.h"
-#include "model/dma/page_walker.h"
-#include "model/dma/transfer.h"
+#include "model/dma/tlb.h"
+#include "model/sockets.h"
+#include "model/tlm/initiator_port.h"
+#include "model/tlm/target_port.h"
 
 namespace pvrdma {
 
-struct AddressRange {
-  std::uint64_t base = 0;
-  std::uint64_t size = 0;
-  constexpr bool contains(std::uint64_t address) const { return address - base < size; }
-};
-
-/// What configuration space lets the function do as a bus master.
-struct BusSettings {
-  bool bus_master = true;
-  std::uint32_t max_read_request = 512;
-  std::array<AddressRange, 3> own_bars{};  ///< DMA into these is refused.
-};
-
-/// The function's one way to host memory. All writes leave through one queue, in order.
-///
-/// No access may cross a multiple of kMaxDmaBurst. A callback never runs inside the call that
-/// was given it.
-class DmaEngine : public sc_core::sc_module {
+/// The function's one way to host memory: it translates its clients' requests, arbitrates among
+/// them and passes them on. All writes leave through one queue, in the order of their arrival.
+class DmaEngine : public sc_core::sc_module, public PciSettingsListener {
  public:
-  tlm_utils::simple_initiator_socket<DmaEngine> socket{"socket"};
+  TargetPort from_msix = client_port("from_msix", from_msix);
+  TargetPort from_commands = client_port("from_commands", from_commands);
+  TargetPort from_walker = client_port("from_walker", from_walker);
+  TargetPort from_qp_engine = client_port("from_qp_engine", from_qp_engine);
+  InitiatorPort host;
+  Tlb tlb;
+  /// A rising edge fails whatever has not left.
+  sc_core::sc_in<bool> reset{"reset"};
 
+  SC_HAS_PROCESS(DmaEngine);
   DmaEngine(const sc_core::sc_module_name& name, const DmaParams& params, const Scope& scope);
 
-  void configure(const BusSettings& settings) { bus_ = settings; }
-
-  /// Reads a descriptor. `done` runs when the data is on chip, and in the order of the calls.
-  void fetch(DmaPurpose purpose, std::uint64_t address, std::uint32_t size, const DmaDone& done);
-  /// Writes a copy of `bytes`, which is `operation`'s cqe_write milestone when it lands.
-  void post(DmaPurpose purpose, std::uint64_t address, std::span<const std::uint8_t> bytes,
-            OperationId operation = {}, const DmaDone& failed = {});
-
-  /// Reads payload into `frame`. To save an event, `done` may run before the time that it is told.
-  /// An ordered read does not pass earlier writes.
-  void read(const Location& from, std::span<std::uint8_t> into, const FrameRef& frame, bool ordered,
-            const DmaDone& done);
-  /// Writes payload out of `frame`. Returns false if its page has yet to be found.
-  bool write(const Location& to, std::span<const std::uint8_t> bytes, const FrameRef& frame,
-             OperationId operation, const DmaDone& failed);
-
-  /// Writes are posted, so only a failure is reported. Nothing behind a failed write leaves before
-  /// its callback has run, which may change or cancel what is queued.
-  void for_each_queued_write(const std::function<void(Transfer&)>& visit);
-  /// Counts of the ordered queue, by which to tell when a write has left it.
-  std::uint64_t ordered_submitted() const { return ordered_left_ + ordered_.size(); }
-  std::uint64_t ordered_left() const { return ordered_left_ - (failure_pending_ ? 1 : 0); }
-
-  /// Every access is inside it from being asked for until it has ended.
-  Fence& fence() { return fence_; }
-  /// Bytes of writes that the link has yet to take.
-  std::uint64_t queued_write_bytes() const { return queued_write_bytes_; }
-  /// Rings `waiter` when the next write leaves the queue.
-  void await_write(Alarm& waiter);
+  void write(const PciSettings& settings) override;
 
  private:
-  Transfer& prepare(Transfer::Kind kind, DmaPurpose purpose, const Location& location,
-                    std::size_t size, const DmaDone& done);
-  /// Returns false if it waits for a page walk.
-  bool submit(Transfer& transfer);
-  void on_translated(Transfer& transfer, std::optional<std::uint64_t> page);
-  void enqueue_read(Transfer& transfer);
-  Fifo<Transfer*>* next_queue();
+  TargetPort client_port(const char* name, TargetPort& self);
+  void on_reset();
+  void on_request(TargetPort& client, Payload& payload);
+  void on_translated(DmaAccess access, std::optional<std::uint64_t> page);
+  void enqueue_read(DmaAccess access);
+  Fifo<DmaAccess>* next_queue();
   void issue();
-  void wake_write_waiters();
-  bool is_allowed(const Transfer& transfer) const;
-  void send(Transfer& transfer, Time at);
-  tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay);
-  void end_request(Time at);
-  void on_response(Transfer& transfer, Time at);
-  void answer(Transfer& transfer, bool ok, Time at);
-  void finish(Transfer& transfer);
+  bool is_allowed(DmaAccess access) const;
+  void send(DmaAccess access, Time at);
+  void send_amended(DmaAccess access, Time at);
+  void on_response(Payload& payload, Time at);
+  void answer(DmaAccess access, Time at);
 
   DmaParams params_;
   Scope scope_;
-  BusSettings bus_;
+  PciSettings pci_;
   ByteClock copy_time_;
-  PageWalker walker_;
-  Fifo<Transfer*> reads_;
-  Fifo<Transfer*> ordered_;
-  Fifo<Transfer*> fetches_;  ///< In the order in which they are delivered.
-  DelayLine<Transfer*> deliveries_{[this](Transfer* transfer) { finish(*transfer); }};
+  /// Requests that are annotated with a later time.
+  DelayLine<std::pair<TargetPort*, Payload*>> arrivals_;
+  Fifo<DmaAccess> reads_;
+  Fifo<DmaAccess> ordered_;  ///< Writes, and the reads that must not pass them.
+  /// Of a target that may reorder: a write has left, and is not known to be visible.
+  bool write_in_flight_ = false;
+  DelayLine<DmaAccess> landing_;
+  unsigned halts_ = 0;  ///< Failed writes whose clients have yet to resume.
+  bool issuing_ = false;
+  unsigned reads_in_a_row_ = 0;
+  Time descriptor_on_chip_ = 0;
+  std::uint32_t resets_ = 0;
+  bool was_bus_master_ = false;  ///< Since the last reset.
   Alarm issue_alarm_{[this] { issue(); }};
   Resource issue_slot_;
-  Fence fence_;
-  std::vector<Alarm*> write_waiters_;
-  std::uint64_t ordered_left_ = 0;
-  bool failure_pending_ = false;
-  const tlm::tlm_generic_payload* open_request_ = nullptr;  ///< Sent, and no END_REQ yet.
-  Time request_ended_ = 0;
-  std::uint64_t queued_write_bytes_ = 0;
-  unsigned reads_in_a_row_ = 0;
-  bool issuing_ = false;
   Count read_count_;
   Count write_count_;
   Signal reading_;

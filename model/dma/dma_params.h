@@ -14,6 +14,7 @@ struct DmaParams {
   std::uint64_t copy_rate = 160'000'000'000;
   std::uint64_t tlb_entries = 4096;
   std::uint64_t walkers = 16;
+  bool ordered_target = false;  ///< The platform's to say; see AdapterConfig::ordered_dma.
 
   void declare(ParameterTable& table) {
     table.quantity("dma.read_latency", read_latency, Unit::time, {0, 100 * kMicrosecond},

@@ -2,16 +2,17 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <tlm>
 
 #include "model/core/operation.h"
 #include "model/core/time.h"
+#include "model/sockets.h"
 
 namespace pvrdma {
 
-/// No DMA transaction is longer than this, or crosses a multiple of it.
-inline constexpr std::uint32_t kMaxDmaBurst = 4096;
+class TargetPort;
 
 /// What a DMA transaction is for.
 enum class DmaPurpose : std::uint8_t {
@@ -35,7 +36,35 @@ inline constexpr auto kDmaPurposeNames = std::to_array<std::string_view>(
     {"none", "command", "page_directory", "page_table", "context", "send_index", "send_wqe",
      "recv_index", "recv_wqe", "payload", "cqe", "cq_index", "event_ring", "msix"});
 
-/// An ignorable extension on every DMA transaction, for a link that models time.
+/// Lets a client keep many writes in the DMA engine at once. A module that stands in for the engine
+/// and ignores this gets one at a time.
+struct WriteOrdering {
+  // From the client.
+  bool after_writes = true;  ///< A read must not pass earlier writes.
+  /// If this write fails, nothing more leaves until a request comes that `resumes`. Meanwhile the
+  /// client may cancel or amend the writes that are queued.
+  bool halts_on_failure = false;
+  bool resumes = false;
+  bool cancelled = false;
+  std::span<const std::uint8_t> amendment;  ///< Written in place of the data, unless it is empty.
+
+  // From the engine.
+  bool queued = false;      ///< No later write of any client can overtake it.
+  bool translated = false;  ///< Its page has been found.
+};
+
+/// The DMA engine's own record of a request that it holds.
+struct EngineRecord {
+  enum class State : std::uint8_t { translating, ready, failed };
+
+  State state = State::ready;
+  std::uint32_t resets = 0;  ///< How many the engine had seen when the request came.
+  Time ready_at = 0;
+  TargetPort* client = nullptr;
+  tlm::tlm_generic_payload* original = nullptr;  ///< Of an amended copy.
+};
+
+/// An ignorable extension on every DMA transaction.
 struct DmaTag : tlm::tlm_extension<DmaTag> {
   DmaPurpose purpose = DmaPurpose::none;
   std::uint32_t max_read_request = 512;  ///< The function's MRRS, in bytes.
@@ -44,6 +73,9 @@ struct DmaTag : tlm::tlm_extension<DmaTag> {
   Stage stage = Stage::payload_write;
   /// Queueing so far. The link adds its own, and the adapter reads the sum when a read returns.
   Time wait = 0;
+  Time walked = 0;  ///< When its page walk ended, if it needed one.
+  WriteOrdering ordering;
+  EngineRecord engine;
 
   tlm::tlm_extension_base* clone() const override { return new DmaTag(*this); }
   void copy_from(const tlm::tlm_extension_base& other) override {

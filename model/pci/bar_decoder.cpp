@@ -3,231 +3,151 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "model/abi/bytes.h"
+#include "model/abi/registers.h"
 #include "model/core/payload_data.h"
 
 namespace pvrdma {
 namespace {
 
-constexpr auto kTargetLabels = std::to_array<std::string_view>(
-    {"idle", "doorbell", "msix", "register", "doorbell_read", "reset"});
-
-/// Sets the response, and returns whether there is anything to do.
-bool is_plain_access(tlm::tlm_generic_payload& payload) {
-  const bool byte_enables = payload.get_byte_enable_ptr() != nullptr;
-  payload.set_response_status(byte_enables ? tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE
-                                           : tlm::TLM_OK_RESPONSE);
-  return !byte_enables && payload.get_command() != tlm::TLM_IGNORE_COMMAND;
-}
-
-/// As on PCI, a read that nothing answers gives all ones.
-void refuse_access(tlm::tlm_generic_payload& payload, tlm::tlm_response_status status) {
-  if (payload.is_read()) std::ranges::fill(data_of(payload), 0xFF);
-  payload.set_response_status(status);
-}
+constexpr auto kTargetLabels =
+    std::to_array<std::string_view>({"idle", "doorbell", "msix", "register", "doorbell_read"});
 
 }  // namespace
 
-BarDecoder::BarDecoder(const sc_core::sc_module_name& name, const Scope& scope, Targets targets)
+BarDecoder::BarDecoder(const sc_core::sc_module_name& name, const Scope& scope, Time command_time)
     : sc_module(name),
+      mmio(
+          "mmio",
+          [this](Payload& payload, Time at) {
+            on_request(payload, at);
+            return at;
+          },
+          [this](Payload& payload) { return debug(payload); }),
       scope_(scope),
-      targets_(std::move(targets)),
-      bus_(targets_.config.bus_settings()),
+      watchdog_(scope, command_time, [this] { fail_blocked_callers(); }),
       doorbells_(scope, "mmio.doorbells"),
       target_signal_(scope.signal("mmio.target", 3, kTargetLabels)),
       offset_signal_(scope.signal("mmio.offset", 24)),
       data_signal_(scope.signal("mmio.data", 32)) {
-  config.register_b_transport(this, &BarDecoder::config_transport);
-  config.register_nb_transport_fw(this, &BarDecoder::config_nb_transport);
-  mmio.register_b_transport(this, &BarDecoder::mmio_transport);
-  mmio.register_nb_transport_fw(this, &BarDecoder::mmio_nb_transport);
-  targets_.dma.configure(bus_);
+  SC_METHOD(on_reset);
+  sensitive << reset.pos();
+  dont_initialize();
 }
 
-void BarDecoder::reset() {
-  targets_.config.reset();
-  targets_.msix.reset();
-  apply_config();
-  enqueue(Access::Kind::reset, now());
+InitiatorPort BarDecoder::bar_port(const char* name) {
+  return InitiatorPort(name, [this](Payload& /*copy*/, Time at) { on_response(at); });
 }
 
-void BarDecoder::config_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
-  if (!is_plain_access(payload)) return;
-  const std::uint64_t offset = payload.get_address();
-  if (offset >= ConfigSpace::kSize || payload.get_data_length() > ConfigSpace::kSize - offset) {
-    scope_.diagnose("bad_access",
-                    fmt::format("configuration access of {} bytes at {:#x} passes the end at {:#x}",
-                                payload.get_data_length(), offset, ConfigSpace::kSize),
-                    now());
-    refuse_access(payload, tlm::TLM_ADDRESS_ERROR_RESPONSE);
-  } else if (payload.is_read()) {
-    targets_.config.read(static_cast<std::uint32_t>(offset), data_of(payload));
-  } else {
-    targets_.config.write(static_cast<std::uint32_t>(offset), data_of(payload));
-    apply_config();
+InitiatorPort& BarDecoder::port_of(unsigned bar) { return *std::array{&bar0, &bar1, &bar2}[bar]; }
+
+std::optional<BarDecoder::Route> BarDecoder::decode(std::uint64_t address) const {
+  for (unsigned bar = 0; bar < bars_.size(); ++bar) {
+    if (bars_[bar].contains(address)) return Route{bar, address - bars_[bar].base};
   }
+  return std::nullopt;
 }
 
-tlm::tlm_sync_enum BarDecoder::config_nb_transport(tlm::tlm_generic_payload& payload,
-                                                   tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  if (phase == tlm::BEGIN_REQ) config_transport(payload, delay);
-  return tlm::TLM_COMPLETED;
-}
-
-void BarDecoder::apply_config() {
-  bus_ = targets_.config.bus_settings();
-  targets_.dma.configure(bus_);
-  targets_.interrupts.update();
-  targets_.msix.send_pending();
-}
-
-void BarDecoder::mmio_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-  sc_core::sc_event answered;
-  if (!accept(payload, instant_of(delay), &answered)) return;
-  sc_core::wait(answered);
-  delay = sc_core::SC_ZERO_TIME;
-}
-
-tlm::tlm_sync_enum BarDecoder::mmio_nb_transport(tlm::tlm_generic_payload& payload,
-                                                 tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  if (phase == tlm::END_RESP) {
-    response_ends_ = instant_of(delay);
-    alarm_.ring_by(response_ends_);
-    return tlm::TLM_COMPLETED;
-  }
-  if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
-  if (!accept(payload, instant_of(delay), nullptr)) return tlm::TLM_COMPLETED;
-  phase = tlm::END_REQ;
-  return tlm::TLM_UPDATED;
-}
-
-bool BarDecoder::accept(tlm::tlm_generic_payload& payload, Time at,
-                        sc_core::sc_event* blocked_caller) {
-  if (!is_plain_access(payload)) return false;
-  const std::uint64_t address = payload.get_address();
-  const std::span<std::uint8_t> data = data_of(payload);
-  const auto* bar = std::ranges::find_if(
-      bus_.own_bars, [address](const AddressRange& range) { return range.contains(address); });
-  if (bar == bus_.own_bars.end()) {
-    scope_.diagnose("bad_access",
-                    fmt::format("address {:#x} is in no BAR, or memory decoding is off", address),
-                    now());
-    refuse_access(payload, tlm::TLM_ADDRESS_ERROR_RESPONSE);
-    return false;
-  }
-  const auto index = static_cast<unsigned>(bar - bus_.own_bars.begin());
-  const auto offset = static_cast<std::uint32_t>(address - bar->base);
-  if (index == abi::kUarBar && payload.is_write() && data.size() <= abi::kPageSize) {
-    Access& access = enqueue(Access::Kind::doorbell, at);
-    access.offset = offset;
-    access.doorbell.assign(data.begin(), data.end());
-    // To complete it now would be a second response beside the one that is open.
-    if (response_ends_ > at && blocked_caller == nullptr) access.payload = &payload;
-    return access.payload != nullptr;
-  }
-  const bool size_ok = data.size() == 4 || (data.size() == 8 && index == abi::kMsixBar);
-  if (!size_ok || offset % data.size() != 0) {
+void BarDecoder::on_request(Payload& payload, Time at) {
+  if (payload.get_command() == tlm::TLM_IGNORE_COMMAND)
+    return mmio.respond(payload, tlm::TLM_OK_RESPONSE, at);
+  const std::optional<Route> route = decode(payload.get_address());
+  if (!route) {
     scope_.diagnose(
         "bad_access",
-        fmt::format("access size {} at BAR{} offset {:#x}; it must be 4 bytes and aligned",
-                    data.size(), index, offset),
+        fmt::format("address {:#x} is in no BAR, or memory decoding is off", payload.get_address()),
         now());
-    refuse_access(payload, tlm::TLM_BURST_ERROR_RESPONSE);
-    return false;
+    return refuse(payload, tlm::TLM_ADDRESS_ERROR_RESPONSE, at);
   }
-  constexpr std::array kKinds{Access::Kind::msix, Access::Kind::registers,
-                              Access::Kind::doorbell_read};
-  Access& access = enqueue(kKinds[index], at);
-  access.offset = offset;
-  access.payload = &payload;
-  access.blocked_caller = blocked_caller;
-  return true;
+  const unsigned size = payload.get_data_length();
+  const bool posted = route->bar == abi::kUarBar && payload.is_write() && size <= abi::kPageSize;
+  const bool size_ok = size == 4 || (size == 8 && route->bar == abi::kMsixBar);
+  if (!posted && (!size_ok || route->offset % size != 0)) {
+    scope_.diagnose(
+        "bad_access",
+        fmt::format("access size {} at BAR{} offset {:#x}; it must be 4 bytes and aligned", size,
+                    route->bar, route->offset),
+        now());
+    return refuse(payload, tlm::TLM_BURST_ERROR_RESPONSE, at);
+  }
+
+  const bool blocking = !posted && mmio.is_blocking();
+  if (accesses_.empty()) alarm_.ring_by(at);
+  accesses_.push({Transaction::make(payload.get_command(), route->offset, data_of(payload)),
+                  posted ? nullptr : &payload, at, static_cast<std::uint8_t>(route->bar),
+                  blocking});
+  if (posted) mmio.respond(payload, tlm::TLM_OK_RESPONSE, at);
+  if (blocking) watchdog_.begin_wait(at);
 }
 
-BarDecoder::Access& BarDecoder::enqueue(Access::Kind kind, Time at) {
-  if (accesses_.empty()) alarm_.ring_by(at);
-  Access& access = accesses_.recycle_back();
-  access.kind = kind;
-  access.at = at;
-  access.payload = nullptr;
-  access.blocked_caller = nullptr;
-  return access;
+// As on PCI, a read that nothing answers gives all ones.
+void BarDecoder::refuse(Payload& payload, tlm::tlm_response_status status, Time at) {
+  if (payload.is_read()) std::ranges::fill(data_of(payload), 0xFF);
+  mmio.respond(payload, status, at);
+}
+
+unsigned BarDecoder::debug(Payload& payload) {
+  const std::optional<Route> route = decode(payload.get_address());
+  if (!route) return 0;
+  const std::uint64_t size =
+      std::min<std::uint64_t>(payload.get_data_length(), bars_[route->bar].size - route->offset);
+  Transaction copy;
+  copy.prepare(payload.get_command(), route->offset, data_of(payload).first(size));
+  return port_of(route->bar).socket->transport_dbg(copy);
 }
 
 void BarDecoder::serve() {
+  serving_ = true;
   while (!accesses_.empty() && !busy_) {
     const Access& access = accesses_.front();
-    if (const Time at = std::max(access.at, response_ends_); at > now()) {
+    if (const Time at = std::max(access.at, free_at_); at > now()) {
       alarm_.ring_by(at);
-      return;
+      break;
     }
-    busy_ = true;
-    target_signal_.open(static_cast<unsigned>(access.kind) + 1, now());
-    offset_signal_.set(access.offset, now());
-    perform(access);
-  }
-}
-
-void BarDecoder::perform(const Access& access) {
-  const auto answer_later = [this] {
-    answer_first();
-    alarm_.ring_by(now());
-  };
-  if (access.kind == Access::Kind::reset) {
-    targets_.registers.power_on(answer_later);
-    return;
-  }
-  if (access.kind == Access::Kind::doorbell) {
-    ++doorbells_;
-    data_signal_.set(abi::load<std::uint32_t>(access.doorbell), now());
-    targets_.write_uar(access.offset, access.doorbell);
-    answer_first();
-    return;
-  }
-  const std::span<std::uint8_t> data = data_of(*access.payload);
-  for (std::uint32_t at = 0; at < data.size(); at += 4) {
-    std::uint32_t value = 0;
-    if (access.payload->is_write()) {
-      value = abi::load<std::uint32_t>(data.subspan(at));
-      data_signal_.set(value, now());
-      if (access.kind == Access::Kind::registers) {
-        targets_.registers.write(access.offset, value, answer_later);
-        return;
-      }
-      targets_.msix.write(access.offset + at, value);
+    if (access.dropped) {
+      accesses_.pop();
       continue;
     }
-    if (access.kind == Access::Kind::doorbell_read) {
-      scope_.diagnose(
-          "bad_access",
-          fmt::format("read of BAR2 offset {:#x}; doorbells are write-only", access.offset), now());
-    } else {
-      value = access.kind == Access::Kind::msix ? targets_.msix.read(access.offset + at)
-                                                : targets_.registers.read(access.offset);
-    }
-    data_signal_.set(value, now());
-    std::memcpy(&data[at], &value, sizeof value);
+    Transaction& copy = *access.copy;
+    const bool is_doorbell = access.bar == abi::kUarBar && copy.is_write();
+    if (is_doorbell) ++doorbells_;
+    target_signal_.open(is_doorbell ? 1 : access.bar + 2, now());
+    offset_signal_.set(copy.get_address(), now());
+    if (copy.is_write()) data_signal_.set(abi::load<std::uint32_t>(data_of(copy)), now());
+    busy_ = true;
+    port_of(access.bar).send(copy, now());
   }
-  answer_first();
+  serving_ = false;
 }
 
-void BarDecoder::answer_first() {
-  tlm::tlm_generic_payload* payload = accesses_.front().payload;
-  sc_core::sc_event* blocked_caller = accesses_.front().blocked_caller;
-  accesses_.drop_front();
+void BarDecoder::on_response(Time at) {
+  const Access access = accesses_.pop();
   busy_ = false;
-  target_signal_.close(now() + kNanosecond);
-  if (blocked_caller != nullptr) {
-    blocked_caller->notify(sc_core::SC_ZERO_TIME);
-  } else if (payload != nullptr) {
-    tlm::tlm_phase phase = tlm::BEGIN_RESP;
-    sc_core::sc_time delay = delay_until(now());
-    const bool open = mmio->nb_transport_bw(*payload, phase, delay) == tlm::TLM_ACCEPTED;
-    response_ends_ = open ? kNever : instant_of(delay);
+  free_at_ = at;
+  if (!serving_) alarm_.ring_by(at);
+  target_signal_.close(at + kNanosecond);
+  if (access.original == nullptr) return;
+  if (access.copy->is_read()) {
+    std::ranges::copy(data_of(*access.copy), access.original->get_data_ptr());
+    data_signal_.set(abi::load<std::uint32_t>(data_of(*access.copy)), at);
   }
+  if (access.blocking) watchdog_.end_wait();
+  mmio.respond(*access.original, access.copy->get_response_status(), at);
+}
+
+void BarDecoder::fail_blocked_callers() {
+  for (std::size_t i = 0; i < accesses_.size(); ++i) {
+    if (!std::exchange(accesses_[i].blocking, false)) continue;
+    watchdog_.end_wait();
+    refuse(*std::exchange(accesses_[i].original, nullptr), tlm::TLM_GENERIC_ERROR_RESPONSE, now());
+  }
+}
+
+void BarDecoder::on_reset() {
+  for (std::size_t i = 0; i < accesses_.size(); ++i)
+    accesses_[i].dropped = accesses_[i].original == nullptr;
 }
 
 }  // namespace pvrdma

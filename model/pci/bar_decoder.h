@@ -1,77 +1,70 @@
 #pragma once
 
-#include <tlm_utils/passthrough_target_socket.h>
-
+#include <array>
 #include <cstdint>
-#include <functional>
-#include <span>
+#include <optional>
 #include <systemc>
-#include <tlm>
-#include <vector>
 
-#include "model/core/alarm.h"
 #include "model/core/fifo.h"
 #include "model/core/scope.h"
-#include "model/dma/dma_engine.h"
-#include "model/pci/config_space.h"
-#include "model/pci/interrupts.h"
-#include "model/pci/msix.h"
-#include "model/pci/registers.h"
+#include "model/pci/deadlock_watchdog.h"
+#include "model/sockets.h"
+#include "model/tlm/initiator_port.h"
+#include "model/tlm/target_port.h"
 
 namespace pvrdma {
 
-/// The target side of the function. Memory accesses take effect in order, each at its own time.
-class BarDecoder : public sc_core::sc_module {
+/// Routes each memory access to the socket of its BAR, by its offset there. They go one at a time
+/// and in order, each at its own time. A BAR2 write is posted.
+class BarDecoder : public sc_core::sc_module, public PciSettingsListener {
  public:
-  struct Targets {
-    ConfigSpace& config;
-    DmaEngine& dma;
-    Msix& msix;
-    Interrupts& interrupts;
-    Registers& registers;
-    std::function<void(std::uint32_t offset, std::span<const std::uint8_t> bytes)> write_uar;
-  };
+  TargetPort mmio;
+  InitiatorPort bar0 = bar_port("bar0");
+  InitiatorPort bar1 = bar_port("bar1");
+  InitiatorPort bar2 = bar_port("bar2");
+  /// A rising edge drops the posted writes that are on their way.
+  sc_core::sc_in<bool> reset{"reset"};
 
-  tlm_utils::passthrough_target_socket<BarDecoder> config{"config"};
-  tlm_utils::passthrough_target_socket<BarDecoder> mmio{"mmio"};
+  SC_HAS_PROCESS(BarDecoder);
+  /// An access may take `command_time` without any DMA.
+  BarDecoder(const sc_core::sc_module_name& name, const Scope& scope, Time command_time);
 
-  BarDecoder(const sc_core::sc_module_name& name, const Scope& scope, Targets targets);
-
-  /// Configuration space resets at once, and the rest after any command in progress.
-  void reset();
+  void write(const PciSettings& settings) override { bars_ = settings.bars; }
 
  private:
+  struct Route {
+    unsigned bar = 0;
+    std::uint64_t offset = 0;
+  };
   struct Access {
-    enum class Kind : std::uint8_t { doorbell, msix, registers, doorbell_read, reset };
-    Kind kind = Kind::doorbell;
-    std::uint32_t offset = 0;
+    /// A copy, so that the initiator's address is left alone and a posted write outlives its call.
+    PayloadRef<Transaction> copy;
+    Payload* original = nullptr;  ///< Null if it has had its response.
     Time at = 0;
-    std::vector<std::uint8_t> doorbell;           ///< A posted write keeps its own bytes.
-    tlm::tlm_generic_payload* payload = nullptr;  ///< Any other access is answered later.
-    sc_core::sc_event* blocked_caller = nullptr;
+    std::uint8_t bar = 0;
+    bool blocking = false;
+    bool dropped = false;
   };
 
-  void config_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
-  tlm::tlm_sync_enum config_nb_transport(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                         sc_core::sc_time& delay);
-  void apply_config();
-  void mmio_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
-  tlm::tlm_sync_enum mmio_nb_transport(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                       sc_core::sc_time& delay);
-  /// Returns whether the initiator must wait for an answer.
-  bool accept(tlm::tlm_generic_payload& payload, Time at, sc_core::sc_event* blocked_caller);
-  Access& enqueue(Access::Kind kind, Time at);
+  InitiatorPort bar_port(const char* name);
+  InitiatorPort& port_of(unsigned bar);
+  std::optional<Route> decode(std::uint64_t address) const;
+  void on_request(Payload& payload, Time at);
+  void refuse(Payload& payload, tlm::tlm_response_status status, Time at);
+  unsigned debug(Payload& payload);
   void serve();
-  void perform(const Access& access);
-  void answer_first();
+  void on_response(Time at);
+  void fail_blocked_callers();
+  void on_reset();
 
   Scope scope_;
-  Targets targets_;
-  BusSettings bus_;
+  std::array<AddressRange, 3> bars_{};
   Fifo<Access> accesses_;
-  bool busy_ = false;       ///< The first access has begun.
-  Time response_ends_ = 0;  ///< kNever from BEGIN_RESP until END_RESP.
+  bool busy_ = false;  ///< The first access has begun.
+  bool serving_ = false;
+  Time free_at_ = 0;
   Alarm alarm_{[this] { serve(); }};
+  DeadlockWatchdog watchdog_;
   Count doorbells_;
   Signal target_signal_;
   Signal offset_signal_;

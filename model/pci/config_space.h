@@ -1,47 +1,42 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <span>
+#include <systemc>
+#include <tlm>
 
-#include "model/dma/dma_engine.h"
-#include "model/pci/pcie_link.h"
+#include "model/core/delay_line.h"
+#include "model/core/scope.h"
+#include "model/pci/config_registers.h"
+#include "model/tlm/target_port.h"
 
 namespace pvrdma {
 
-inline constexpr std::uint32_t kMsixBarSize = 0x4000;
-inline constexpr std::uint32_t kMsixPbaOffset = 0x2000;
-inline constexpr std::uint32_t kRegisterBarSize = 0x1000;
-
-/// A type 0 header with an MSI-X and a PCI Express capability.
-class ConfigSpace {
+/// Serves configuration accesses at once, tells the other modules what they set, and drives INTx.
+/// It listens for whether an interrupt is pending.
+class ConfigSpace : public sc_core::sc_module, public tlm::tlm_analysis_if<bool> {
  public:
-  static constexpr std::uint32_t kSize = 4096;
+  TargetPort config;
+  tlm::tlm_analysis_port<PciSettings> settings{"settings"};
+  sc_core::sc_out<bool> intx{"intx"};
+  sc_core::sc_in<bool> reset{"reset"};
 
-  ConfigSpace(std::uint64_t uar_bar_size, const PcieLink& link);
+  SC_HAS_PROCESS(ConfigSpace);
+  ConfigSpace(const sc_core::sc_module_name& name, const Scope& scope,
+              const ConfigRegisters& registers);
 
-  /// The access must lie inside kSize.
-  void read(std::uint32_t offset, std::span<std::uint8_t> bytes) const;
-  void write(std::uint32_t offset, std::span<const std::uint8_t> bytes);
-  void reset() { *this = ConfigSpace(uar_bar_size_, link_); }
-
-  /// The BARs are empty while memory decoding is off.
-  BusSettings bus_settings() const;
-  bool msix_enabled() const;
-  bool msix_masked() const;
-  bool intx_disabled() const;
-  void set_interrupt_status(bool pending);
+  void write(const bool& interrupt_pending) override;
 
  private:
-  static constexpr std::uint32_t kImplemented = 256;
+  tlm::tlm_response_status access(Payload& payload);
+  unsigned debug(Payload& payload) const;
+  void on_reset();
 
-  std::uint32_t dword(std::uint32_t offset) const;
-  void define(std::uint32_t offset, std::uint32_t value, std::uint32_t writable);
-
-  std::uint64_t uar_bar_size_;
-  PcieLink link_;
-  std::array<std::uint8_t, kImplemented> values_{};
-  std::array<std::uint8_t, kImplemented> writable_{};
+  Scope scope_;
+  ConfigRegisters registers_;
+  bool intx_level_ = false;
+  /// A signal may have one writing process, and this gives it one.
+  DelayLine<bool> intx_changes_{[this](bool level) { intx.write(level); }};
+  Signal intx_signal_;
 };
 
 }  // namespace pvrdma

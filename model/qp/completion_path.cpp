@@ -69,13 +69,14 @@ void CompletionPath::revoke_success(const QueuePair& qp) {
       cqe.status = abi::WcStatus::loc_prot_err;
   };
   for (Pending& pending : pending_) revoke(pending.cqe);
-  path_.dma.for_each_queued_write([&revoke](Transfer& write) {
-    if (write.tag.purpose != DmaPurpose::cqe) return;
-    const std::span<std::uint8_t> bytes = data_of(write).last(sizeof(abi::Cqe));
-    auto cqe = abi::load<abi::Cqe>(bytes);
+  for (DmaRequest* write : path_.dma.unfinished_writes(DmaPurpose::cqe)) {
+    const std::span<const std::uint8_t> old = DmaPort::data_to_write(*write);
+    std::vector<std::uint8_t> bytes(old.begin(), old.end());
+    auto cqe = abi::load<abi::Cqe>(old.last(sizeof(abi::Cqe)));
     revoke(cqe);
-    std::ranges::copy(abi::bytes_of(cqe), bytes.begin());
-  });
+    std::ranges::copy_backward(abi::bytes_of(cqe), bytes.end());
+    DmaPort::amend(*write, bytes);
+  }
 }
 
 void CompletionPath::raise_in_order(std::uint64_t event) {
@@ -192,11 +193,9 @@ void CompletionPath::on_unwritable(std::uint32_t cq) {
   if (queue == nullptr) return;
   queue->unwritable = true;
   // An index must not publish the entry that was lost.
-  path_.dma.for_each_queued_write([queue](Transfer& write) {
-    if (write.tag.purpose == DmaPurpose::cq_index &&
-        write.get_address() == queue->ring.producer_address())
-      write.cancel();
-  });
+  for (DmaRequest* write : path_.dma.unfinished_writes(DmaPurpose::cq_index)) {
+    if (write->get_address() == queue->ring.producer_address()) DmaPort::cancel(*write);
+  }
   stop(*queue);
 }
 

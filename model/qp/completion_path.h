@@ -9,7 +9,7 @@
 
 #include "model/abi/options.h"
 #include "model/abi/work.h"
-#include "model/core/fence.h"
+#include "model/core/drain_barrier.h"
 #include "model/core/fifo.h"
 #include "model/core/scope.h"
 #include "model/objects/objects.h"
@@ -49,7 +49,7 @@ class CompletionPath {
     std::uint32_t payload_size;
     std::uint32_t cq;
     OperationId operation;
-    std::optional<Fence::Ticket> ticket;  ///< While the tag is in use.
+    std::optional<DrainBarrier::Ticket> ticket;  ///< While the tag is in use.
   };
   struct IndexQuery {
     IndexRead read;

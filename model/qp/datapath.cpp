@@ -4,11 +4,13 @@ namespace pvrdma {
 
 Datapath::Datapath(const QpEngine::Environment& environment, QpEngine& module)
     : Environment(environment),
-      async_events(scope, "async_ring", dma, interrupts, abi::Vector::async, params.ring_retry),
-      notifications(scope, "notification_ring", dma, interrupts, abi::Vector::cq,
+      dma(module.dma),
+      async_events(scope, "async_ring", dma, module.interrupt, abi::Vector::async,
+                   params.ring_retry),
+      notifications(scope, "notification_ring", dma, module.interrupt, abi::Vector::cq,
                     params.ring_retry),
-      egress(*this, module.ethernet_out),
-      receive_buffer(*this, module.ethernet_in) {
+      egress(*this),
+      receive_buffer(*this) {
   for (std::uint32_t index = 0; index < params.send_engines; ++index)
     engines.push_back(std::make_unique<SendEngine>(*this, index));
 }
@@ -21,7 +23,7 @@ void Datapath::scatter(Connection& connection, const FrameRef& frame,
   };
   for (const Piece& piece : memory.pieces()) {
     if (!dma.write(piece.location, data.first(piece.size), frame, operation, failed))
-      connection.unchecked_writes = dma.ordered_submitted();
+      connection.unchecked_writes = dma.writes_begun();
     data = data.subspan(piece.size);
   }
 }

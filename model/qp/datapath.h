@@ -6,8 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "model/core/fence.h"
+#include "model/core/drain_barrier.h"
 #include "model/core/scope.h"
+#include "model/dma/directory_reader.h"
 #include "model/objects/memory_access.h"
 #include "model/qp/acknowledgements.h"
 #include "model/qp/atomic_unit.h"
@@ -78,6 +79,8 @@ struct Datapath : QpEngine::Environment {
   void scatter(Connection& connection, const FrameRef& frame, std::span<const std::uint8_t> data,
                OperationId operation, std::optional<roce::Psn> request = {});
 
+  DmaPort& dma;
+  DirectoryReader directories{dma, scope};
   TransportCounters counters{scope};
   MemoryAccess memory{objects};
   std::vector<std::unique_ptr<Connection>> connections;
@@ -85,7 +88,7 @@ struct Datapath : QpEngine::Environment {
   bool quiesced = false;
 
   std::unique_ptr<Slice> slice;
-  Fence slice_work;  ///< Completions and set-ups that the slice has yet to finish.
+  DrainBarrier slice_work;  ///< Completions and set-ups that the slice has yet to finish.
   DoorbellPath doorbells{*this};
   CompletionPath completions{*this};
   EventRing async_events;

@@ -15,11 +15,8 @@ constexpr std::size_t kMaxQueuedReplies = 1 << 17;
 
 }  // namespace
 
-Egress::Egress(Datapath& path, tlm::tlm_initiator_socket<>& socket)
-    : path_(path),
-      socket_(socket),
-      signals_(path.scope, "tx"),
-      paused_signal_(path.scope.signal("tx.paused", 1)) {}
+Egress::Egress(Datapath& path)
+    : path_(path), signals_(path.scope, "tx"), paused_signal_(path.scope.signal("tx.paused", 1)) {}
 
 void Egress::offer(const SendEngine& engine) {
   if (offering_ == 0) alarm_.expect(engine.next_footprint());
@@ -50,14 +47,14 @@ void Egress::queue_reply(Connection& connection, const Reply& reply) {
 
 Time Egress::reply_ready_at() {
   if (replies_.empty()) return kNever;
-  if (replies_.front().after_writes <= path_.dma.ordered_left()) return replies_.front().ready;
+  if (replies_.front().after_writes <= path_.dma.writes_ended()) return replies_.front().ready;
   path_.dma.await_write(alarm_);
   return kNever;
 }
 
 void Egress::pump() {
   const Time current = now();
-  while (!held_) {
+  while (!paused_) {
     Time earliest = reply_ready_at();
     if (earliest <= current && free_at_ <= current) {
       send_reply();
@@ -110,46 +107,18 @@ void Egress::send(const Outbound& packet) {
   if (roce::info_of(packet.opcode).has(roce::OpcodeInfo::kPayload))
     ++path_.counters.tx_data_packets;
   if (std::memcmp(packet.frame->get_data_ptr(), path_.mac.data(), path_.mac.size()) != 0) {
-    transmit(packet.frame);
-  } else if (!path_.receive_buffer.loop_back(packet.frame)) {
-    held_ = packet.frame;
+    port_.send(*packet.frame, now());
+    paused_ = !port_.is_ready();
+    if (!paused_) free_at_ = port_.request_ended();
+  } else {
+    paused_ = !path_.receive_buffer.loop_back(packet.frame);
   }
   signals_.show(packet.opcode, packet.psn, packet.dest_qpn, now(), free_at_);
-  if (held_) paused_signal_.set(true, now());
-}
-
-void Egress::transmit(const FrameRef& frame) {
-  tlm::tlm_phase phase = tlm::BEGIN_REQ;
-  sc_core::sc_time delay = delay_until(now());
-  const tlm::tlm_sync_enum reply = socket_->nb_transport_fw(*frame, phase, delay);
-  if (reply == tlm::TLM_ACCEPTED) {
-    held_ = frame;
-    return;
-  }
-  free_at_ = instant_of(delay);
-  if (reply == tlm::TLM_COMPLETED) return;
-  if (phase == tlm::END_REQ) {
-    frame->acquire();  // Until its response.
-    return;
-  }
-  phase = tlm::END_RESP;
-  socket_->nb_transport_fw(*frame, phase, delay);
-}
-
-tlm::tlm_sync_enum Egress::nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                           sc_core::sc_time& delay) {
-  if (phase != tlm::END_REQ && phase != tlm::BEGIN_RESP) return tlm::TLM_ACCEPTED;
-  if (held_ && &payload == &*held_) {
-    payload.acquire();
-    resume(instant_of(delay));
-  }
-  if (phase == tlm::END_REQ) return tlm::TLM_ACCEPTED;
-  payload.release();
-  return tlm::TLM_COMPLETED;
+  if (paused_) paused_signal_.set(true, now());
 }
 
 void Egress::resume(Time at) {
-  held_ = {};
+  paused_ = false;
   free_at_ = at;
   paused_signal_.set(false, at);
   pump_by(at);

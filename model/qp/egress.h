@@ -2,20 +2,22 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <tlm>
 
 #include "model/core/alarm.h"
 #include "model/core/fifo.h"
 #include "model/qp/connection.h"
 #include "model/qp/frame_signals.h"
 #include "model/qp/send_engine.h"
+#include "model/tlm/initiator_port.h"
 
 namespace pvrdma {
 
 /// The transmit port. ACKs go first, then the send engines take turns.
 class Egress {
  public:
-  Egress(Datapath& path, tlm::tlm_initiator_socket<>& socket);
+  explicit Egress(Datapath& path);
+
+  InitiatorPort::Socket& socket() { return port_.socket; }
 
   /// A send engine's oldest packet will be ready at a time that it now knows.
   void offer(const SendEngine& engine);
@@ -23,10 +25,7 @@ class Egress {
   void queue_reply(Connection& connection, const Reply& reply);
   /// The frame that was held up has gone, at `at`.
   void resume(Time at);
-  bool paused() const { return static_cast<bool>(held_); }
-
-  tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay);
+  bool paused() const { return paused_; }
 
  private:
   struct QueuedReply {
@@ -37,22 +36,21 @@ class Egress {
   };
 
   void pump_by(Time ready) {
-    if (!held_) alarm_.ring_by(std::max(ready, free_at_));
+    if (!paused_) alarm_.ring_by(std::max(ready, free_at_));
   }
   void pump();
   Time reply_ready_at();
   void send_reply();
   void send(const Outbound& packet);
-  void transmit(const FrameRef& frame);
 
   Datapath& path_;
-  tlm::tlm_initiator_socket<>& socket_;
+  InitiatorPort port_{"ethernet_out", {}, [this] { resume(port_.request_ended()); }};
   Fifo<QueuedReply> replies_;
   std::uint64_t replies_sent_ = 0;
   std::uint64_t offering_ = 0;  ///< A bit for each engine that may have a packet.
   int next_engine_ = 0;
   Time free_at_ = 0;
-  FrameRef held_;  ///< Its END_REQ is withheld.
+  bool paused_ = false;  ///< The latest frame has not been taken.
   Alarm alarm_{[this] { pump(); }};
   FrameSignals signals_;
   Signal paused_signal_;

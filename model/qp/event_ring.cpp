@@ -16,8 +16,8 @@ constexpr Time kLongestRingRetry = 10 * kSecond;
 
 }  // namespace
 
-EventRing::EventRing(const Scope& scope, const std::string& name, DmaEngine& dma,
-                     Interrupts& interrupts, abi::Vector vector, Time first_retry)
+EventRing::EventRing(const Scope& scope, const std::string& name, DmaPort& dma,
+                     InterruptLine& interrupts, abi::Vector vector, Time first_retry)
     : scope_(scope),
       name_(name),
       dma_(dma),
@@ -35,6 +35,7 @@ void EventRing::attach(HostRing ring) {
   producer_ = consumer_ = 0;
   ++epoch_;
   reading_ = false;
+  interrupt_after_ = 0;
   retry_alarm_.cancel();
 }
 
@@ -65,11 +66,24 @@ void EventRing::drain() {
   }
   waiting_signal_.set(waiting_.size(), now());
   if (producer_ == before) return;
-  dma_.post(DmaPurpose::event_ring, ring_.producer_address(),
-            abi::bytes_of(geometry.index(producer_)));
+  const bool queued = dma_.post(DmaPurpose::event_ring, ring_.producer_address(),
+                                abi::bytes_of(geometry.index(producer_)));
   producer_signal_.set(geometry.index(producer_), now());
-  interrupts_.raise(vector_);
   retry_ = first_retry_;
+  if (queued) {
+    interrupts_.write(vector_);
+  } else if (std::exchange(interrupt_after_, dma_.writes_begun()) == 0) {
+    dma_.await_write(interrupt_alarm_);
+  }
+}
+
+// The message takes another socket, on which it could overtake the index.
+void EventRing::interrupt_when_written() {
+  if (dma_.writes_ended() < interrupt_after_) {
+    dma_.await_write(interrupt_alarm_);
+  } else if (std::exchange(interrupt_after_, 0) != 0) {
+    interrupts_.write(vector_);
+  }
 }
 
 void EventRing::read_consumer() {

@@ -5,20 +5,22 @@
 #include <string>
 #include <vector>
 
+#include "model/abi/registers.h"
 #include "model/core/alarm.h"
 #include "model/core/fifo.h"
 #include "model/core/scope.h"
-#include "model/dma/dma_engine.h"
+#include "model/dma/dma_port.h"
 #include "model/objects/host_ring.h"
-#include "model/pci/interrupts.h"
 
 namespace pvrdma {
+
+using InterruptLine = tlm::tlm_analysis_if<abi::Vector>;
 
 /// The async ring or the CQ notification ring. Entries wait on chip while it is full.
 class EventRing {
  public:
   /// `name` is the group of its counter and signals.
-  EventRing(const Scope& scope, const std::string& name, DmaEngine& dma, Interrupts& interrupts,
+  EventRing(const Scope& scope, const std::string& name, DmaPort& dma, InterruptLine& interrupts,
             abi::Vector vector, Time first_retry);
 
   /// A ring without pages stops it.
@@ -28,13 +30,14 @@ class EventRing {
 
  private:
   void drain();
+  void interrupt_when_written();
   void read_consumer();
   void on_consumer(const DmaResult& result);
 
   Scope scope_;
   std::string name_;
-  DmaEngine& dma_;
-  Interrupts& interrupts_;
+  DmaPort& dma_;
+  InterruptLine& interrupts_;
   abi::Vector vector_;
   Time first_retry_;
   HostRing ring_;
@@ -45,6 +48,8 @@ class EventRing {
   bool reading_ = false;
   Time retry_ = 0;
   Alarm retry_alarm_{[this] { read_consumer(); }};
+  std::uint64_t interrupt_after_ = 0;  ///< The count of DMA writes that the interrupt announces.
+  Alarm interrupt_alarm_{[this] { interrupt_when_written(); }};
   Count written_;
   Signal producer_signal_;
   Signal entry_signal_;

@@ -1,8 +1,11 @@
 #include "model/qp/qp_engine.h"
 
+#include <fmt/core.h>
+
 #include <bit>
 #include <utility>
 
+#include "model/core/payload_data.h"
 #include "model/qp/datapath.h"
 #include "model/qp/qp_dump.h"
 
@@ -21,17 +24,31 @@ T& slot_for(std::vector<std::unique_ptr<T>>& slots, std::uint32_t handle, Datapa
 QpEngine::QpEngine(const sc_core::sc_module_name& name, const Environment& environment,
                    const SliceFactory& make_slice, const SliceParams& slice_params,
                    const SliceLimits& limits)
-    : sc_module(name), path_(std::make_unique<Datapath>(environment, *this)) {
+    : sc_module(name),
+      doorbells("doorbells",
+                [this](Payload& payload, Time at) { return on_doorbell(payload, at); }),
+      path_(std::make_unique<Datapath>(environment, *this)) {
   path_->slice = make_slice(slice_params, limits, environment.scope, *this);
-  ethernet_in.register_nb_transport_fw(this, &QpEngine::receive);
-  ethernet_in.register_b_transport(this, &QpEngine::receive_blocking);
-  ethernet_out.register_nb_transport_bw(this, &QpEngine::transmitted);
 }
 
 QpEngine::~QpEngine() = default;
 
-void QpEngine::write_uar(std::uint32_t offset, std::span<const std::uint8_t> bytes) {
-  path_->doorbells.write_uar(offset, bytes);
+TargetPort::Socket& QpEngine::ethernet_in() { return path_->receive_buffer.socket(); }
+
+InitiatorPort::Socket& QpEngine::ethernet_out() { return path_->egress.socket(); }
+
+Time QpEngine::on_doorbell(Payload& payload, Time at) {
+  const auto offset = static_cast<std::uint32_t>(payload.get_address());
+  if (payload.is_write()) {
+    path_->doorbells.write_uar(offset, data_of(payload));
+  } else if (payload.is_read()) {
+    path_->scope.diagnose(
+        "bad_access", fmt::format("read of BAR2 offset {:#x}; doorbells are write-only", offset),
+        now());
+    std::ranges::fill(data_of(payload), 0);
+  }
+  doorbells.respond(payload, tlm::TLM_OK_RESPONSE, at);
+  return at;
 }
 
 void QpEngine::add(QueuePair& qp) {
@@ -123,23 +140,9 @@ void QpEngine::reset() {
   while (!setups_.empty()) on_setup_done();
 }
 
-Fence& QpEngine::slice_work() { return path_->slice_work; }
+DrainBarrier& QpEngine::slice_work() { return path_->slice_work; }
 
 std::string QpEngine::dump(bool only_waiting) const { return dump_qps(*path_, only_waiting); }
-
-tlm::tlm_sync_enum QpEngine::receive(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay) {
-  return path_->receive_buffer.nb_transport_fw(payload, phase, delay);
-}
-
-void QpEngine::receive_blocking(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-  path_->receive_buffer.b_transport(payload, delay);
-}
-
-tlm::tlm_sync_enum QpEngine::transmitted(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                         sc_core::sc_time& delay) {
-  return path_->egress.nb_transport_bw(payload, phase, delay);
-}
 
 void QpEngine::on_work(QueueWork work) { path_->doorbells.on_work(work); }
 

@@ -1,22 +1,19 @@
 #pragma once
 
-#include <tlm_utils/passthrough_target_socket.h>
-#include <tlm_utils/simple_initiator_socket.h>
-
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 #include <systemc>
 
-#include "model/core/fence.h"
+#include "model/abi/registers.h"
+#include "model/core/drain_barrier.h"
 #include "model/core/fifo.h"
-#include "model/dma/directory_reader.h"
-#include "model/dma/dma_engine.h"
+#include "model/dma/dma_port.h"
 #include "model/objects/object_tables.h"
-#include "model/pci/interrupts.h"
 #include "model/qp/qp_params.h"
 #include "model/slice/slice.h"
+#include "model/tlm/target_port.h"
 
 namespace pvrdma {
 
@@ -31,20 +28,19 @@ class QpEngine : public sc_core::sc_module, private SliceClient {
     Scope scope;
     const abi::Mac& mac;
     ObjectTables& objects;
-    DmaEngine& dma;
-    DirectoryReader& directories;
-    Interrupts& interrupts;
   };
 
-  tlm_utils::passthrough_target_socket<QpEngine> ethernet_in{"ethernet_in"};
-  tlm_utils::simple_initiator_socket<QpEngine> ethernet_out{"ethernet_out"};
+  DmaPort dma;
+  /// BAR2.
+  TargetPort doorbells;
+  tlm::tlm_analysis_port<abi::Vector> interrupt{"interrupt"};
+  TargetPort::Socket& ethernet_in();
+  InitiatorPort::Socket& ethernet_out();
 
   QpEngine(const sc_core::sc_module_name& name, const Environment& environment,
            const SliceFactory& make_slice, const SliceParams& slice_params,
            const SliceLimits& limits);
   ~QpEngine() override;
-
-  void write_uar(std::uint32_t offset, std::span<const std::uint8_t> bytes);
 
   // The command processor adds an object after creating it, and removes it before erasing it.
   void add(QueuePair& qp);
@@ -64,17 +60,13 @@ class QpEngine : public sc_core::sc_module, private SliceClient {
   /// Drops everything, before the objects are erased.
   void reset();
   /// Set-ups and completions are inside it until the slice has finished with them.
-  Fence& slice_work();
+  DrainBarrier& slice_work();
 
   std::string dump(bool only_waiting) const;
 
  private:
   void set_up(const SliceSetup& setup);
-  tlm::tlm_sync_enum receive(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                             sc_core::sc_time& delay);
-  void receive_blocking(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
-  tlm::tlm_sync_enum transmitted(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                 sc_core::sc_time& delay);
+  Time on_doorbell(Payload& payload, Time at);
 
   void on_work(QueueWork work) override;
   void on_reject(const Reject& reject) override;
@@ -87,7 +79,7 @@ class QpEngine : public sc_core::sc_module, private SliceClient {
   void on_overflow(std::uint32_t cq) override;
 
   std::unique_ptr<Datapath> path_;
-  Fifo<Fence::Ticket> setups_;
+  Fifo<DrainBarrier::Ticket> setups_;
 };
 
 }  // namespace pvrdma

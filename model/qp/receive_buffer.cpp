@@ -7,31 +7,33 @@
 
 namespace pvrdma {
 
-ReceiveBuffer::ReceiveBuffer(Datapath& path, tlm::tlm_target_socket<>& socket)
+ReceiveBuffer::ReceiveBuffer(Datapath& path)
     : path_(path),
-      socket_(socket),
       slot_(path.scope, "qp.receive_pipeline"),
       pipeline_([this](FrameRef& frame) { path_.ingress.on_frame(std::move(frame)); }),
       stalls_(path.scope, "qp.rx_stalls"),
       dropped_(path.scope, "qp.rx_dropped"),
       held_signal_(path.scope.signal("rx.buffered", 27)) {}
 
-tlm::tlm_sync_enum ReceiveBuffer::nb_transport_fw(tlm::tlm_generic_payload& payload,
-                                                  tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  if (phase != tlm::BEGIN_REQ || try_admit(payload, instant_of(delay))) return tlm::TLM_COMPLETED;
+Time ReceiveBuffer::on_request(Payload& payload, Time arrival) {
+  if (!payload.is_write()) {
+    port_.respond(payload, tlm::TLM_COMMAND_ERROR_RESPONSE, arrival);
+    return arrival;
+  }
+  if (try_admit(payload, arrival)) return arrival;
+  if (port_.is_blocking()) {
+    // A wire does not wait, and b_transport has no way to pause the sender.
+    ++dropped_;
+    if (const auto* tag = payload.get_extension<FrameTag>())
+      path_.scope.monitor().report(tag->operation, Fate::dropped);
+    port_.respond(payload, tlm::TLM_OK_RESPONSE, arrival);
+    return arrival;
+  }
   ++stalls_;
   withheld_ = &payload;
-  withheld_arrival_ = instant_of(delay);
+  withheld_arrival_ = arrival;
   path_.dma.await_write(retry_alarm_);
-  return tlm::TLM_ACCEPTED;
-}
-
-void ReceiveBuffer::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-  if (try_admit(payload, instant_of(delay))) return;
-  ++dropped_;
-  if (const auto* tag = payload.get_extension<FrameTag>())
-    path_.scope.monitor().report(tag->operation, Fate::dropped);
-  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  return kNever;
 }
 
 bool ReceiveBuffer::loop_back(const FrameRef& frame) {
@@ -47,18 +49,14 @@ bool ReceiveBuffer::loop_back(const FrameRef& frame) {
 }
 
 bool ReceiveBuffer::has_room(std::size_t size) const {
-  const std::uint64_t used = held_bytes_ + path_.dma.queued_write_bytes();
+  const std::uint64_t used = held_bytes_ + path_.dma.unfinished_write_bytes();
   return used == 0 || used + size <= path_.params.rx_buffer;
 }
 
-bool ReceiveBuffer::try_admit(tlm::tlm_generic_payload& payload, Time arrival) {
-  if (!payload.is_write()) {
-    payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
-    return true;
-  }
+bool ReceiveBuffer::try_admit(Payload& payload, Time arrival) {
   if (!has_room(payload.get_data_length())) return false;
-  payload.set_response_status(tlm::TLM_OK_RESPONSE);
   admit(Frame::adopt(payload), arrival);
+  port_.respond(payload, tlm::TLM_OK_RESPONSE, std::max(now(), arrival));
   return true;
 }
 
@@ -87,11 +85,8 @@ void ReceiveBuffer::retry() {
     admit(std::exchange(looped_, {}), now());
     path_.egress.resume(now());
   }
-  if (withheld_ != nullptr && try_admit(*withheld_, withheld_arrival_)) {
-    tlm::tlm_phase phase = tlm::BEGIN_RESP;
-    sc_core::sc_time delay = delay_until(std::max(now(), withheld_arrival_));
-    socket_->nb_transport_bw(*std::exchange(withheld_, nullptr), phase, delay);
-  }
+  if (withheld_ != nullptr && has_room(withheld_->get_data_length()))
+    try_admit(*std::exchange(withheld_, nullptr), withheld_arrival_);
   if (withheld_ != nullptr || looped_) path_.dma.await_write(retry_alarm_);
 }
 

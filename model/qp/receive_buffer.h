@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <tlm>
 
 #include "model/core/delay_line.h"
 #include "model/core/frame.h"
 #include "model/core/scope.h"
+#include "model/tlm/target_port.h"
 
 namespace pvrdma {
 
@@ -15,26 +15,25 @@ struct Datapath;
 /// payload until PCIe has taken it. Without room, the sender is held up.
 class ReceiveBuffer {
  public:
-  ReceiveBuffer(Datapath& path, tlm::tlm_target_socket<>& socket);
+  explicit ReceiveBuffer(Datapath& path);
 
-  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay);
-  /// A blocking sender cannot be held up, so a frame without room is dropped.
-  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  TargetPort::Socket& socket() { return port_.socket; }
   /// Takes one of the adapter's own frames. If it returns false, it resumes the egress later.
   bool loop_back(const FrameRef& frame);
   void release(const Frame& frame);
 
  private:
+  Time on_request(Payload& payload, Time arrival);
   bool has_room(std::size_t size) const;
-  bool try_admit(tlm::tlm_generic_payload& payload, Time arrival);
+  bool try_admit(Payload& payload, Time arrival);
   void admit(FrameRef frame, Time arrival);
   void retry();
 
   Datapath& path_;
-  tlm::tlm_target_socket<>& socket_;
+  TargetPort port_{"ethernet_in",
+                   [this](Payload& payload, Time at) { return on_request(payload, at); }};
   std::uint64_t held_bytes_ = 0;
-  tlm::tlm_generic_payload* withheld_ = nullptr;
+  Payload* withheld_ = nullptr;
   Time withheld_arrival_ = 0;
   FrameRef looped_;
   Resource slot_;

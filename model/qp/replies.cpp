@@ -87,7 +87,7 @@ void Replies::launch_response(Connection& connection, SendEngine& engine) {
 bool Replies::on_leaving(Connection& connection, const Outbound& packet) {
   --connection.responses_launched;
   if (packet.opcode == roce::Opcode::acknowledge &&
-      connection.unchecked_writes > path_.dma.ordered_left()) {
+      connection.unchecked_writes > path_.dma.writes_ended()) {
     path_.egress.queue_reply(connection, packet.reply);  // To wait there for the page walk.
     return false;
   }

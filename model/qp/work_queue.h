@@ -6,7 +6,7 @@
 #include <string>
 
 #include "model/core/time.h"
-#include "model/dma/transfer.h"
+#include "model/dma/dma_request.h"
 #include "model/objects/host_ring.h"
 
 namespace pvrdma {

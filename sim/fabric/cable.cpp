@@ -47,28 +47,28 @@ Time Cable::pause_trip() const {
   return params_.delay + clock_(kShortestFrame + kFcsPreambleAndGap);
 }
 
-Time Cable::transmit(Passenger& passenger) {
-  Frame& frame = *passenger.frame;
+Time Cable::transmit(QueuedFrame& queued) {
+  Frame& frame = *queued.frame;
   const std::uint32_t bytes = wire_bytes(frame.bytes(), params_.framing);
-  const Time released = std::max(passenger.ready, now());
+  const Time released = std::max(queued.ready, now());
   const Time first_bit = port_.reserve(released, clock_(bytes));
   const Time last_bit = port_.free_at();
-  port_.add_wait(released - passenger.ready);
-  frame.tag().wait += first_bit - passenger.ready;
+  port_.add_wait(released - queued.ready);
+  frame.tag().wait += first_bit - queued.ready;
   ++frames_;
   bytes_ += bytes;
   frame_signal_.span(frame.size(), first_bit, last_bit);
-  on_departure_(passenger, first_bit, last_bit);
+  on_departure_(queued, first_bit, last_bit);
   return last_bit;
 }
 
-void Cable::enqueue(Passenger passenger) {
+void Cable::enqueue(QueuedFrame queued) {
   if (queue_.empty() && !paused_) {
-    const Time start = std::max(passenger.ready, port_.free_at());
-    alarm_.expect({passenger.frame->head()});
+    const Time start = std::max(queued.ready, port_.free_at());
+    alarm_.expect({queued.frame->head()});
     alarm_.ring_by(start - std::min(start, lookahead_));
   }
-  queue_.push(std::move(passenger));
+  queue_.push(std::move(queued));
 }
 
 void Cable::drain() {
@@ -79,13 +79,13 @@ void Cable::drain() {
       alarm_.ring_by(start - lookahead_);
       return;
     }
-    Passenger passenger = queue_.pop();
+    QueuedFrame queued = queue_.pop();
     // The frames of a long queue have left the processor's caches. A frame's size is in its head.
     if (queue_.size() > kLongQueue) {
       queue_[kLongQueue].frame->head().prefetch();
       queue_.front().frame->whole().prefetch();
     }
-    transmit(passenger);
+    transmit(queued);
   }
 }
 

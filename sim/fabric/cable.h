@@ -22,13 +22,13 @@ std::uint32_t wire_bytes(std::span<const std::uint8_t> frame, Framing framing);
 /// One direction of a cable, with the port that drives it: one frame at a time, unless paused.
 class Cable {
  public:
-  struct Passenger {
+  struct QueuedFrame {
     FrameRef frame;
     Time ready = 0;
     std::uint32_t origin = 0;  ///< For the owner, who gets it back on departure.
   };
   /// Called when a frame's place is settled. Both times are at the near end.
-  using Departure = std::function<void(Passenger&, Time first_bit, Time last_bit)>;
+  using Departure = std::function<void(QueuedFrame&, Time first_bit, Time last_bit)>;
 
   /// Counters and signals are named after `prefix`. A frame's place is settled at most `lookahead`
   /// before its first bit.
@@ -44,9 +44,9 @@ class Cable {
     return queue_.empty() && !paused_ && std::max(ready, port_.free_at()) <= now() + lookahead_;
   }
   /// Only if is_clear(). Returns when the port is free again.
-  Time transmit(Passenger& passenger);
+  Time transmit(QueuedFrame& queued);
   /// The frame departs later, never within this call.
-  void enqueue(Passenger passenger);
+  void enqueue(QueuedFrame queued);
   /// Records that a frame queued for this port before it was offered.
   void add_wait(Time wait) { port_.add_wait(wait); }
 
@@ -68,7 +68,7 @@ class Cable {
   Count pauses_;
   Signal frame_signal_;
   Signal paused_signal_;
-  Fifo<Passenger> queue_;
+  Fifo<QueuedFrame> queue_;
   bool paused_ = false;
   bool stuck_ = false;
   DelayLine<bool> requests_{[this](bool pause) { set_paused(pause); }};

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/core/input_error.h"
-#include "sim/fabric/inlet.h"
+#include "sim/fabric/downlink.h"
 #include "sim/fabric/switch.h"
 #include "sim/fabric/uplink.h"
 
@@ -11,17 +11,17 @@ namespace pvrdma::sim {
 
 struct Fabric::NodePort {
   NodePort(const LinkParams& link, const Scope& scope, std::uint64_t seed, const Tap& tap, bool pfc)
-      : uplink(link, scope, seed, tap), inlet(scope, pfc) {}
+      : uplink(link, scope, seed, tap), downlink(scope, pfc) {}
 
   void send_to(NodePort& peer) {
-    peer.inlet.connect(uplink.cable());
+    peer.downlink.connect(uplink.cable());
     uplink.connect([&peer](FrameRef& frame, Time /*first_bit*/, Time last_bit) {
-      peer.inlet.deliver(frame, last_bit);
+      peer.downlink.deliver(frame, last_bit);
     });
   }
 
   Uplink uplink;
-  Inlet inlet;
+  Downlink downlink;
 };
 
 Fabric::Fabric(const sc_core::sc_module_name& name, const std::vector<LinkParams>& links,
@@ -34,7 +34,7 @@ Fabric::Fabric(const sc_core::sc_module_name& name, const std::vector<LinkParams
   }
   if (switches.hops > 0) {
     switch_ = std::make_unique<Switch>(switches, monitor);
-    for (const auto& port : ports_) switch_->attach(port->uplink, port->inlet);
+    for (const auto& port : ports_) switch_->attach(port->uplink, port->downlink);
   } else if (ports_.size() == 2) {
     ports_[0]->send_to(*ports_[1]);
     ports_[1]->send_to(*ports_[0]);
@@ -59,17 +59,15 @@ std::array<std::uint8_t, 6> Fabric::mac_of(std::size_t node) {
   return {2, 0, 0, 0, static_cast<std::uint8_t>(number >> 8), static_cast<std::uint8_t>(number)};
 }
 
-tlm::tlm_target_socket<>& Fabric::from_node(std::size_t node) {
-  return ports_.at(node)->uplink.socket();
-}
+TargetPort::Socket& Fabric::from_node(std::size_t node) { return ports_.at(node)->uplink.socket(); }
 
-tlm::tlm_initiator_socket<>& Fabric::to_node(std::size_t node) {
-  return ports_.at(node)->inlet.socket();
+InitiatorPort::Socket& Fabric::to_node(std::size_t node) {
+  return ports_.at(node)->downlink.socket();
 }
 
 void Fabric::inject(std::size_t node, std::span<const std::uint8_t> frame) {
   FrameRef copy = Frame::copy_of(frame);
-  ports_.at(node)->inlet.deliver(copy, now());
+  ports_.at(node)->downlink.deliver(copy, now());
 }
 
 void Fabric::pause_for_good(std::size_t node) { ports_.at(node)->uplink.cable().pause_for_good(); }

@@ -12,6 +12,8 @@
 #include <vector>
 
 #include "model/core/monitor.h"
+#include "model/tlm/initiator_port.h"
+#include "model/tlm/target_port.h"
 #include "sim/fabric/fabric_params.h"
 
 namespace pvrdma::sim {
@@ -36,9 +38,9 @@ class Fabric : public sc_core::sc_module {
   static std::array<std::uint8_t, 6> mac_of(std::size_t node);
 
   /// For the node's `ethernet_out`.
-  tlm::tlm_target_socket<>& from_node(std::size_t node);
+  TargetPort::Socket& from_node(std::size_t node);
   /// For the node's `ethernet_in`.
-  tlm::tlm_initiator_socket<>& to_node(std::size_t node);
+  InitiatorPort::Socket& to_node(std::size_t node);
 
   void set_tap(Tap tap) { tap_ = std::move(tap); }
   /// Hands a frame to a node now, behind those already on its cable. Only while simulating.

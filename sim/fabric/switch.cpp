@@ -20,15 +20,15 @@ bool is_for_a_group(Frame& frame) { return frame.size() > 0 && (frame.bytes()[0]
 }  // namespace
 
 struct Switch::Port {
-  Port(Switch& owner, const Scope& scope, Cable& from, Inlet& to)
+  Port(Switch& owner, const Scope& scope, Cable& from, Downlink& to)
       : number(scope.node()),
         uplink(from),
-        inlet(to),
+        downlink(to),
         headroom(owner.headroom_for(from)),
-        downlink(from.params(), scope, "switch", 0,
-                 [this, &owner](Cable::Passenger& passenger, Time /*first_bit*/, Time last_bit) {
-                   owner.depart(*this, passenger, last_bit);
-                 }),
+        cable(from.params(), scope, "switch", 0,
+              [this, &owner](Cable::QueuedFrame& queued, Time /*first_bit*/, Time last_bit) {
+                owner.depart(*this, queued, last_bit);
+              }),
         crossing([this, &owner](FrameRef& frame) { owner.forward(*this, frame); }),
         dropped(scope, "switch.dropped"),
         unroutable(scope, "switch.unroutable"),
@@ -38,9 +38,9 @@ struct Switch::Port {
 
   std::uint32_t number;
   Cable& uplink;
-  Inlet& inlet;
+  Downlink& downlink;
   std::uint64_t headroom;
-  Cable downlink;
+  Cable cable;
   DelayLine<FrameRef> crossing;
   Time core_free_at = 0;
   std::uint64_t came_in = 0;    ///< Queued bytes that came in here, which is what PFC counts.
@@ -57,11 +57,11 @@ Switch::Switch(const SwitchParams& params, Monitor& monitor) : params_(params), 
 
 Switch::~Switch() = default;
 
-void Switch::attach(Uplink& uplink, Inlet& inlet) {
+void Switch::attach(Uplink& uplink, Downlink& downlink) {
   const auto number = static_cast<std::uint32_t>(ports_.size());
   const Scope scope(monitor_, "switch.port." + std::to_string(number), number);
-  Port& port = *ports_.emplace_back(std::make_unique<Port>(*this, scope, uplink.cable(), inlet));
-  inlet.connect(port.downlink);
+  Port& port = *ports_.emplace_back(std::make_unique<Port>(*this, scope, uplink.cable(), downlink));
+  downlink.connect(port.cable);
   uplink.connect([this, &port](FrameRef& frame, Time first_bit, Time last_bit) {
     receive(port, frame, first_bit, last_bit);
   });
@@ -103,7 +103,7 @@ void Switch::receive(Port& in, FrameRef& frame, Time first_bit, Time last_bit) {
   Time ready = start + hop;
   if (out != nullptr) {
     // A faster port must not run out of bits.
-    const Cable& cable = out->downlink;
+    const Cable& cable = out->cable;
     const Time sending = cable.time_of(wire_bytes(frame->bytes(), cable.params().framing));
     if (stored + sending < length) ready += length - stored - sending;
   }
@@ -112,10 +112,10 @@ void Switch::receive(Port& in, FrameRef& frame, Time first_bit, Time last_bit) {
 
 void Switch::forward(Port& in, FrameRef& frame) {
   if (Port* out = port_for(*frame)) {
-    offer(in, *out, std::move(frame));
+    queued(in, *out, std::move(frame));
   } else if (is_for_a_group(*frame)) {
     for (const auto& port : ports_) {
-      if (port.get() != &in) offer(in, *port, Frame::copy_of(frame->bytes()));
+      if (port.get() != &in) queued(in, *port, Frame::copy_of(frame->bytes()));
     }
   } else {
     ++in.unroutable;
@@ -123,17 +123,17 @@ void Switch::forward(Port& in, FrameRef& frame) {
   }
 }
 
-void Switch::offer(Port& in, Port& out, FrameRef frame) {
-  Cable::Passenger passenger{std::move(frame), now(), kUnbuffered};
-  if (out.downlink.is_clear(passenger.ready)) {
-    out.downlink.transmit(passenger);
+void Switch::queued(Port& in, Port& out, FrameRef frame) {
+  Cable::QueuedFrame queued{std::move(frame), now(), kUnbuffered};
+  if (out.cable.is_clear(queued.ready)) {
+    out.cable.transmit(queued);
     return;
   }
-  const std::uint32_t bytes = wire_bytes(passenger.frame->bytes(), in.uplink.params().framing);
+  const std::uint32_t bytes = wire_bytes(queued.frame->bytes(), in.uplink.params().framing);
   if (params_.pfc ? in.came_in + bytes > params_.buffer + in.headroom
                   : out.going_out + bytes > params_.buffer) {
     ++out.dropped;
-    monitor_.report(passenger.frame->tag().operation, Fate::dropped);
+    monitor_.report(queued.frame->tag().operation, Fate::dropped);
     return;
   }
   in.came_in += bytes;
@@ -141,20 +141,20 @@ void Switch::offer(Port& in, Port& out, FrameRef frame) {
   out.peak.raise_to(out.going_out);
   out.queue_signal.set(out.going_out, now());
   if (params_.pfc && in.came_in > params_.buffer) set_pause(in, true);
-  passenger.origin = in.number;
-  out.downlink.enqueue(std::move(passenger));
+  queued.origin = in.number;
+  out.cable.enqueue(std::move(queued));
 }
 
-void Switch::depart(Port& out, Cable::Passenger& passenger, Time last_bit) {
-  if (passenger.origin != kUnbuffered) {
-    Port& in = *ports_[passenger.origin];
-    const std::uint32_t bytes = wire_bytes(passenger.frame->bytes(), in.uplink.params().framing);
+void Switch::depart(Port& out, Cable::QueuedFrame& queued, Time last_bit) {
+  if (queued.origin != kUnbuffered) {
+    Port& in = *ports_[queued.origin];
+    const std::uint32_t bytes = wire_bytes(queued.frame->bytes(), in.uplink.params().framing);
     in.came_in -= bytes;
     out.going_out -= bytes;
     out.queue_signal.set(out.going_out, now());
     if (in.came_in <= params_.buffer / 2) set_pause(in, false);
   }
-  out.inlet.deliver(passenger.frame, last_bit + out.downlink.params().delay);
+  out.downlink.deliver(queued.frame, last_bit + out.cable.params().delay);
 }
 
 void Switch::set_pause(Port& in, bool pause) const {

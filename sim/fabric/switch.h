@@ -8,8 +8,8 @@
 #include "model/core/frame.h"
 #include "model/core/monitor.h"
 #include "sim/fabric/cable.h"
+#include "sim/fabric/downlink.h"
 #include "sim/fabric/fabric_params.h"
-#include "sim/fabric/inlet.h"
 #include "sim/fabric/uplink.h"
 
 namespace pvrdma::sim {
@@ -22,7 +22,7 @@ class Switch {
   ~Switch();
 
   /// The node gets the next port, and with it the address that Fabric::mac_of gives that number.
-  void attach(Uplink& uplink, Inlet& inlet);
+  void attach(Uplink& uplink, Downlink& downlink);
 
  private:
   struct Port;
@@ -30,8 +30,8 @@ class Switch {
   Port* port_for(Frame& frame) const;
   void receive(Port& in, FrameRef& frame, Time first_bit, Time last_bit);
   void forward(Port& in, FrameRef& frame);
-  void offer(Port& in, Port& out, FrameRef frame);
-  void depart(Port& out, Cable::Passenger& passenger, Time last_bit);
+  void queued(Port& in, Port& out, FrameRef frame);
+  void depart(Port& out, Cable::QueuedFrame& queued, Time last_bit);
   void set_pause(Port& in, bool pause) const;
   std::uint64_t headroom_for(const Cable& uplink) const;
 

@@ -29,58 +29,50 @@ Fault::Fault(const Scope& scope, const std::string& name, double probability, st
 
 Uplink::Uplink(const LinkParams& params, const Scope& scope, std::uint64_t seed,
                const Fabric::Tap& tap)
-    : socket_(("from_node_" + std::to_string(scope.node())).c_str()),
+    : port_(("from_node_" + std::to_string(scope.node())).c_str(),
+            [this](Payload& payload, Time at) { return on_request(payload, at); }),
       scope_(scope),
       tap_(tap),
       cable_(params, scope, "link", kLookahead,
-             [this](Cable::Passenger& passenger, Time first_bit, Time last_bit) {
-               depart(passenger, first_bit, last_bit);
+             [this](Cable::QueuedFrame& queued, Time first_bit, Time last_bit) {
+               depart(queued, first_bit, last_bit);
              }),
       loss_(scope, "link.lost", params.loss, seed),
       corruption_(scope, "link.corrupted", params.corruption, seed),
       duplication_(scope, "link.duplicated", params.duplication, seed),
       reordering_(scope, "link.reordered", params.reordering, seed),
-      held_back_([this](FrameRef& frame) { cable_.enqueue({std::move(frame), now(), kFault}); }) {
-  socket_.bind(*this);
-}
+      held_back_([this](FrameRef& frame) { cable_.enqueue({std::move(frame), now(), kFault}); }) {}
 
-Uplink::~Uplink() {
-  if (withheld_is_held_ && withheld_ != nullptr) withheld_->release();
-}
-
-tlm::tlm_sync_enum Uplink::nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                           sc_core::sc_time& delay) {
-  if (phase != tlm::BEGIN_REQ) return tlm::TLM_COMPLETED;
-  Cable::Passenger passenger{Frame::adopt(payload), instant_of(delay), kNode};
-  cable_.add_wait(passenger.frame->tag().wait);
-  if (!cable_.is_clear(passenger.ready)) {
-    withheld_is_held_ = payload.has_mm();
-    if (withheld_is_held_) payload.acquire();
-    withheld_ = &payload;
-    passenger.origin = kNodeWaiting;
-    cable_.enqueue(std::move(passenger));
-    return tlm::TLM_ACCEPTED;
+Time Uplink::on_request(Payload& payload, Time at) {
+  if (!payload.is_write()) {
+    port_.respond(payload, tlm::TLM_COMMAND_ERROR_RESPONSE, at);
+    return at;
   }
-  delay = delay_until(cable_.transmit(passenger));
-  payload.set_response_status(tlm::TLM_OK_RESPONSE);
-  return tlm::TLM_COMPLETED;
+  Cable::QueuedFrame queued{Frame::adopt(payload), at, kNode};
+  cable_.add_wait(queued.frame->tag().wait);
+  if (!cable_.is_clear(at)) {
+    withheld_.push(&payload);
+    queued.origin = kNodeWaiting;
+    cable_.enqueue(std::move(queued));
+    return kNever;
+  }
+  const Time free_at = cable_.transmit(queued);
+  port_.respond(payload, tlm::TLM_OK_RESPONSE, free_at);
+  return free_at;
 }
 
-void Uplink::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
-  payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
-}
-
-void Uplink::depart(Cable::Passenger& passenger, Time first_bit, Time last_bit) {
+void Uplink::depart(Cable::QueuedFrame& queued, Time first_bit, Time last_bit) {
   // Until its first bit leaves, a frame waits in the adapter and not on the network.
-  if (FrameTag& tag = passenger.frame->tag(); tag.operation && passenger.origin != kFault) {
+  if (FrameTag& tag = queued.frame->tag(); tag.operation && queued.origin != kFault) {
     scope_.milestone(tag.operation, Stage::transmit, first_bit, kNever);
     tag.wait = 0;
   }
-  if (passenger.origin == kFault || survives(passenger.frame, first_bit)) {
+  if (queued.origin == kFault || survives(queued.frame, first_bit)) {
     const Time delay = cable_.params().delay;
-    if (sink_) sink_(passenger.frame, first_bit + delay, last_bit + delay);
+    if (sink_) sink_(queued.frame, first_bit + delay, last_bit + delay);
   }
-  if (passenger.origin == kNodeWaiting) release_sender(last_bit);
+  if (queued.origin == kNodeWaiting)
+    port_.respond(*withheld_.pop(), tlm::TLM_OK_RESPONSE, last_bit);
 }
 
 bool Uplink::survives(FrameRef& frame, Time first_bit) {
@@ -102,17 +94,6 @@ bool Uplink::survives(FrameRef& frame, Time first_bit) {
   frame->tag().wait += cable_.params().reorder_delay;
   held_back_.push(first_bit + cable_.params().reorder_delay, frame);
   return false;
-}
-
-void Uplink::release_sender(Time free_at) {
-  tlm::tlm_generic_payload& payload = *std::exchange(withheld_, nullptr);
-  const bool counted = payload.has_mm();
-  payload.set_response_status(tlm::TLM_OK_RESPONSE);
-  // The response is the END_REQ that was withheld, and the end of the transaction too.
-  tlm::tlm_phase phase = tlm::BEGIN_RESP;
-  sc_core::sc_time delay = delay_until(free_at);
-  socket_->nb_transport_bw(payload, phase, delay);
-  if (counted) payload.release();
 }
 
 }  // namespace pvrdma::sim

@@ -5,13 +5,12 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <systemc>
-#include <tlm>
 
 #include "model/core/delay_line.h"
 #include "model/core/frame.h"
 #include "model/core/random.h"
 #include "model/core/scope.h"
+#include "model/tlm/target_port.h"
 #include "sim/fabric/cable.h"
 #include "sim/fabric/fabric.h"
 
@@ -37,7 +36,7 @@ class Fault {
 };
 
 /// Takes a node's frames onto its cable, where the faults strike.
-class Uplink : private tlm::tlm_fw_transport_if<> {
+class Uplink {
  public:
   /// Both times are at the far end of the cable.
   using Sink = std::function<void(FrameRef&, Time first_bit, Time last_bit)>;
@@ -46,28 +45,19 @@ class Uplink : private tlm::tlm_fw_transport_if<> {
   static constexpr Time kLookahead = kMicrosecond;
 
   Uplink(const LinkParams& params, const Scope& scope, std::uint64_t seed, const Fabric::Tap& tap);
-  ~Uplink() override;
 
-  tlm::tlm_target_socket<>& socket() { return socket_; }
+  TargetPort::Socket& socket() { return port_.socket; }
   Cable& cable() { return cable_; }
   void connect(Sink sink) { sink_ = std::move(sink); }
 
  private:
   enum Origin : std::uint8_t { kNode, kNodeWaiting, kFault };
 
-  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay) override;
-  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
-  bool get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) override {
-    return false;
-  }
-  unsigned transport_dbg(tlm::tlm_generic_payload& /*payload*/) override { return 0; }
-
-  void depart(Cable::Passenger& passenger, Time first_bit, Time last_bit);
+  Time on_request(Payload& payload, Time at);
+  void depart(Cable::QueuedFrame& queued, Time first_bit, Time last_bit);
   bool survives(FrameRef& frame, Time first_bit);
-  void release_sender(Time free_at);
 
-  tlm::tlm_target_socket<> socket_;
+  TargetPort port_;
   Scope scope_;
   const Fabric::Tap& tap_;
   Cable cable_;
@@ -77,8 +67,7 @@ class Uplink : private tlm::tlm_fw_transport_if<> {
   Fault duplication_;
   Fault reordering_;
   DelayLine<FrameRef> held_back_;
-  tlm::tlm_generic_payload* withheld_ = nullptr;
-  bool withheld_is_held_ = false;  ///< Without a memory manager, it may be gone before this is.
+  Fifo<Payload*> withheld_;  ///< The requests of the frames that wait for the cable.
 };
 
 }  // namespace pvrdma::sim

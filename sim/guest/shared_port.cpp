@@ -37,17 +37,15 @@ bool is_roce(std::span<const std::uint8_t> frame) {
 
 SharedPort::SharedPort(const sc_core::sc_module_name& name, const Scope& scope,
                        posix::Descriptor netdev, Adapter* adapter, Fabric& fabric)
-    : sc_module(name), netdev_(std::move(netdev)), dropped_(scope, "ethernet.rx_dropped") {
-  to_fabric_.register_nb_transport_bw(this, &SharedPort::on_port_free);
-  from_fabric_.register_nb_transport_fw(this, &SharedPort::on_fabric_frame);
-  to_fabric_.bind(fabric.from_node(scope.node()));
-  fabric.to_node(scope.node()).bind(from_fabric_);
+    : sc_module(name),
+      has_adapter_(adapter != nullptr),
+      netdev_(std::move(netdev)),
+      dropped_(scope, "ethernet.rx_dropped") {
+  to_fabric_.socket.bind(fabric.from_node(scope.node()));
+  fabric.to_node(scope.node()).bind(from_fabric_.socket);
   if (adapter == nullptr) return;
-  to_adapter_.emplace("to_adapter").register_nb_transport_bw(this, &SharedPort::on_adapter_ready);
-  from_adapter_.emplace("from_adapter")
-      .register_nb_transport_fw(this, &SharedPort::on_adapter_frame);
-  to_adapter_->bind(adapter->ethernet_in);
-  adapter->ethernet_out.bind(*from_adapter_);
+  to_adapter_.socket.bind(adapter->ethernet_in);
+  adapter->ethernet_out.bind(from_adapter_.socket);
 }
 
 void SharedPort::watch(Poller& poller) {
@@ -68,11 +66,9 @@ void SharedPort::read_netdev() {
   }
 }
 
-tlm::tlm_sync_enum SharedPort::on_adapter_frame(tlm::tlm_generic_payload& payload,
-                                                tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  if (phase != tlm::BEGIN_REQ) return tlm::TLM_COMPLETED;
-  queue({Frame::adopt(payload), instant_of(delay), &payload});
-  return tlm::TLM_ACCEPTED;
+Time SharedPort::on_adapter_frame(Payload& payload, Time at) {
+  queue({Frame::adopt(payload), at, &payload});
+  return kNever;
 }
 
 void SharedPort::queue(Outgoing outgoing) {
@@ -83,47 +79,35 @@ void SharedPort::queue(Outgoing outgoing) {
 void SharedPort::send_next() {
   if (outgoing_.empty() || free_at_ > now()) return;
   free_at_ = kNever;
-  const FrameRef frame = outgoing_.front().frame;
-  tlm::tlm_phase phase = tlm::BEGIN_REQ;
-  sc_core::sc_time delay = delay_until(outgoing_.front().ready);
-  if (to_fabric_->nb_transport_fw(*frame, phase, delay) != tlm::TLM_ACCEPTED) {
-    on_port_free(*frame, phase, delay);
-  }
+  to_fabric_.send(*outgoing_.front().frame, outgoing_.front().ready);
+  if (to_fabric_.is_ready()) on_port_free();
 }
 
-tlm::tlm_sync_enum SharedPort::on_port_free(tlm::tlm_generic_payload& /*payload*/,
-                                            tlm::tlm_phase& /*phase*/, sc_core::sc_time& delay) {
+void SharedPort::on_port_free() {
   const Outgoing sent = outgoing_.pop();
-  free_at_ = instant_of(delay);
+  free_at_ = to_fabric_.request_ended();
   if (!outgoing_.empty()) alarm_.ring_by(free_at_);
-  if (sent.adapters != nullptr) {
-    tlm::tlm_phase phase = tlm::BEGIN_RESP;
-    sent.adapters->set_response_status(tlm::TLM_OK_RESPONSE);
-    (*from_adapter_)->nb_transport_bw(*sent.adapters, phase, delay);
-  }
-  return tlm::TLM_COMPLETED;
+  if (sent.adapters != nullptr)
+    from_adapter_.respond(*sent.adapters, tlm::TLM_OK_RESPONSE, free_at_);
 }
 
-tlm::tlm_sync_enum SharedPort::on_fabric_frame(tlm::tlm_generic_payload& payload,
-                                               tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+Time SharedPort::on_fabric_frame(Payload& payload, Time at) {
   const std::span<const std::uint8_t> frame = data_of(payload);
-  if (to_adapter_ && is_roce(frame)) return (*to_adapter_)->nb_transport_fw(payload, phase, delay);
-  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  if (has_adapter_ && is_roce(frame)) {
+    to_adapter_.send(payload, at);
+    return kNever;
+  }
   // A guest that does not keep up must not pause the adapter's traffic with its own.
   if (netdev_.unsent() > kMostUnreadBytes) {
     ++dropped_;
-    return tlm::TLM_COMPLETED;
+  } else {
+    std::vector<std::uint8_t> message(kLengthPrefix + frame.size());
+    roce::write_big(message.data(), static_cast<std::uint32_t>(frame.size()));
+    std::ranges::copy(frame, message.begin() + kLengthPrefix);
+    netdev_.send(message);
   }
-  std::vector<std::uint8_t> message(kLengthPrefix + frame.size());
-  roce::write_big(message.data(), static_cast<std::uint32_t>(frame.size()));
-  std::ranges::copy(frame, message.begin() + kLengthPrefix);
-  netdev_.send(message);
-  return tlm::TLM_COMPLETED;
-}
-
-tlm::tlm_sync_enum SharedPort::on_adapter_ready(tlm::tlm_generic_payload& payload,
-                                                tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  return from_fabric_->nb_transport_bw(payload, phase, delay);
+  from_fabric_.respond(payload, tlm::TLM_OK_RESPONSE, at);
+  return at;
 }
 
 }  // namespace pvrdma::sim::guest

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <tlm_utils/simple_initiator_socket.h>
-#include <tlm_utils/simple_target_socket.h>
-
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <systemc>
 #include <tlm>
@@ -14,6 +10,8 @@
 #include "model/core/fifo.h"
 #include "model/core/frame.h"
 #include "model/core/scope.h"
+#include "model/tlm/initiator_port.h"
+#include "model/tlm/target_port.h"
 #include "sim/fabric/fabric.h"
 #include "sim/guest/connection.h"
 
@@ -36,25 +34,24 @@ class SharedPort : public sc_core::sc_module {
   struct Outgoing {
     FrameRef frame;
     Time ready = 0;
-    tlm::tlm_generic_payload* adapters = nullptr;  ///< The adapter's request, if it is from there.
+    Payload* adapters = nullptr;  ///< The adapter's request, if it is from there.
   };
 
   void read_netdev();
   void queue(Outgoing outgoing);
   void send_next();
-  tlm::tlm_sync_enum on_port_free(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                  sc_core::sc_time& delay);
-  tlm::tlm_sync_enum on_adapter_frame(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                      sc_core::sc_time& delay);
-  tlm::tlm_sync_enum on_fabric_frame(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay);
-  tlm::tlm_sync_enum on_adapter_ready(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                      sc_core::sc_time& delay);
+  void on_port_free();
+  Time on_adapter_frame(Payload& payload, Time at);
+  Time on_fabric_frame(Payload& payload, Time at);
 
-  tlm_utils::simple_initiator_socket<SharedPort> to_fabric_{"to_fabric"};
-  tlm_utils::simple_target_socket<SharedPort> from_fabric_{"from_fabric"};
-  std::optional<tlm_utils::simple_initiator_socket<SharedPort>> to_adapter_;
-  std::optional<tlm_utils::simple_target_socket<SharedPort>> from_adapter_;
+  InitiatorPort to_fabric_{"to_fabric", {}, [this] { on_port_free(); }};
+  TargetPort from_fabric_{
+      "from_fabric", [this](Payload& payload, Time at) { return on_fabric_frame(payload, at); }};
+  InitiatorPort to_adapter_{
+      "to_adapter", [this](Payload& payload, Time at) { from_fabric_.respond(payload, at); }};
+  TargetPort from_adapter_{
+      "from_adapter", [this](Payload& payload, Time at) { return on_adapter_frame(payload, at); }};
+  bool has_adapter_;
   Connection netdev_;
   Count dropped_;
   Fifo<Outgoing> outgoing_;

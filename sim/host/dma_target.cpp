@@ -9,13 +9,13 @@
 namespace pvrdma::sim {
 namespace {
 
-Footprint footprint_of(const tlm::tlm_generic_payload& payload) {
+Footprint footprint_of(const Payload& payload) {
   constexpr std::size_t kWithTheSendersState = 384;
   return {Extent(&payload, kWithTheSendersState),
           Extent(payload.get_data_ptr(), payload.get_data_length())};
 }
 
-bool is_message(const tlm::tlm_generic_payload& payload) {
+bool is_message(const Payload& payload) {
   return payload.is_write() && payload.get_address() >> 20 == kMsiAddress >> 20;
 }
 
@@ -36,35 +36,35 @@ DmaTarget::DmaTarget(const sc_core::sc_module_name& name, const HostParams& para
       request_signal_(scope.signal("pcie.read_request", 4, kDmaPurposeNames)),
       completion_signal_(scope.signal("pcie.read_completion", 4, kDmaPurposeNames)),
       landed_signal_(scope.signal("host.landed", 4, kDmaPurposeNames)) {
-  socket.bind(*this);
-
   if (params_.iommu) iommu_.emplace(params_, scope);
 }
 
-tlm::tlm_sync_enum DmaTarget::nb_transport_fw(tlm::tlm_generic_payload& payload,
-                                              tlm::tlm_phase& phase, sc_core::sc_time& delay) {
-  if (phase != tlm::BEGIN_REQ) return tlm::TLM_COMPLETED;
+Time DmaTarget::on_request(Payload& payload, Time at) {
   if (payload.get_address() % kMaxDmaBurst + payload.get_data_length() > kMaxDmaBurst) {
-    payload.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
-    return tlm::TLM_COMPLETED;
+    port_.respond(payload, tlm::TLM_BURST_ERROR_RESPONSE, at);
+    return at;
   }
   auto* tag = payload.get_extension<DmaTag>();
-  const Transfer transfer{&payload, tag != nullptr ? tag : &untagged_, instant_of(delay)};
+  const Transfer transfer{&payload, tag != nullptr ? tag : &untagged_, at};
   const auto purpose = static_cast<std::size_t>(transfer.tag->purpose);
   if (payload.is_write()) {
     write_counts_[purpose].add(scope_, "write.", kDmaPurposeNames[purpose],
                                payload.get_data_length());
-    delay = delay_until(post(transfer));
-    return tlm::TLM_COMPLETED;
+    const Time link_free = post(transfer);
+    port_.respond(payload, link_free);
+    return link_free;
   }
   read_counts_[purpose].add(scope_, "read.", kDmaPurposeNames[purpose], payload.get_data_length());
-  delay = delay_until(request(transfer));
-  phase = tlm::END_REQ;
-  return tlm::TLM_UPDATED;
+  return request(transfer);
+}
+
+unsigned DmaTarget::debug(Payload& payload) {
+  const bool found = payload.is_read() && memory_.dma_read(payload.get_address(), data_of(payload));
+  return found ? payload.get_data_length() : 0;
 }
 
 Time DmaTarget::post(const Transfer& write) {
-  tlm::tlm_generic_payload& payload = *write.payload;
+  Payload& payload = *write.payload;
   const Time duration = lanes_.write_time(payload.get_address(), payload.get_data_length());
   const Time start = lanes_.up.reserve(write.ready, duration);
   Time link_free = start + duration;
@@ -97,7 +97,7 @@ Time DmaTarget::post(const Transfer& write) {
 }
 
 void DmaTarget::land(const Transfer& write) {
-  tlm::tlm_generic_payload& payload = *write.payload;
+  Payload& payload = *write.payload;
   const Time at = now();
   scope_.milestone(write.tag->operation, write.tag->stage, at, write.tag->wait);
   landed_signal_.span(write.tag->purpose, at, at);
@@ -185,7 +185,7 @@ void DmaTarget::await_first_read() {
 }
 
 void DmaTarget::complete(const Transfer& read) {
-  tlm::tlm_generic_payload& payload = *read.payload;
+  Payload& payload = *read.payload;
   const bool found =
       !payload.is_read() || memory_.dma_read(payload.get_address(), data_of(payload));
   if (!found) ++unmapped_;
@@ -204,10 +204,7 @@ void DmaTarget::complete(const Transfer& read) {
   tag_usage_.busy += (arrival - read.issued) * read.tags;
   ++tag_usage_.requests;
   if (!starved_.empty()) tag_alarm_.ring_by(arrival);
-
-  tlm::tlm_phase phase = tlm::BEGIN_RESP;
-  sc_core::sc_time delay = delay_until(arrival);
-  socket->nb_transport_bw(payload, phase, delay);
+  port_.respond(payload, arrival);
 }
 
 }  // namespace pvrdma::sim

@@ -10,6 +10,7 @@
 #include "model/core/delay_line.h"
 #include "model/core/scope.h"
 #include "model/dma/dma_tag.h"
+#include "model/tlm/target_port.h"
 #include "sim/host/iommu.h"
 #include "sim/host/memory.h"
 #include "sim/host/pcie_lanes.h"
@@ -23,13 +24,12 @@ inline constexpr std::uint64_t kMsiAddress = 0xFEE0'0000;
 ///
 /// A write completes early and is kept, so it needs a memory manager, until it lands. A read gets
 /// END_REQ at once and BEGIN_RESP annotated with the arrival of its last byte.
-class DmaTarget : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> {
+class DmaTarget : public sc_core::sc_module {
  public:
-  tlm::tlm_target_socket<> socket{"socket"};
-
   DmaTarget(const sc_core::sc_module_name& name, const HostParams& params, const Scope& scope,
             PcieLanes& lanes, HostMemory& memory);
 
+  TargetPort::Socket& socket() { return port_.socket; }
   void on_message(std::function<void(std::uint32_t data)> handler) {
     on_message_ = std::move(handler);
   }
@@ -38,7 +38,7 @@ class DmaTarget : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> 
 
  private:
   struct Transfer {
-    tlm::tlm_generic_payload* payload = nullptr;
+    Payload* payload = nullptr;
     DmaTag* tag = nullptr;
     Time ready = 0;
     Time issued = 0;  ///< When a read took its tags.
@@ -50,15 +50,8 @@ class DmaTarget : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> 
     std::uint32_t tags = 0;
   };
 
-  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                     sc_core::sc_time& delay) override;
-  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) override {
-    payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
-  }
-  bool get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) override {
-    return false;
-  }
-  unsigned transport_dbg(tlm::tlm_generic_payload& /*payload*/) override { return 0; }
+  Time on_request(Payload& payload, Time at);
+  unsigned debug(Payload& payload);
 
   // These return when the link can take the next request.
   Time post(const Transfer& write);
@@ -72,6 +65,8 @@ class DmaTarget : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> 
   void await_first_read();
   void complete(const Transfer& read);
 
+  TargetPort port_{"socket", [this](Payload& payload, Time at) { return on_request(payload, at); },
+                   [this](Payload& payload) { return debug(payload); }};
   Scope scope_;
   PcieLanes& lanes_;
   HostMemory& memory_;

@@ -31,9 +31,9 @@ bool System::build_host(const NodeParams& params, const Scope& node) {
 
 void System::bind_host(const Scope& node, Adapter* adapter, Fabric& fabric) {
   Machine& machine = host(node.node()).machine();
-  machine.port.config.bind(adapter->config);
-  machine.port.mmio.bind(adapter->mmio);
-  adapter->dma.bind(machine.dma.socket);
+  machine.port.config.socket.bind(adapter->config);
+  machine.port.mmio.socket.bind(adapter->mmio);
+  adapter->dma.bind(machine.dma.socket());
   adapter->intx.bind(machine.intx);
   adapter->reset.bind(nodes_[node.node()]->reset);
   adapter->ethernet_out.bind(fabric.from_node(node.node()));

@@ -32,6 +32,7 @@ struct NodeParams {
     installed.pcie_link = {static_cast<std::uint32_t>(host.pcie.gen),
                            static_cast<std::uint32_t>(host.pcie.lanes)};
     installed.port_rate = link.rate;
+    installed.dma.ordered_target = true;
     return installed;
   }
 };

@@ -13,10 +13,8 @@ namespace pvrdma::sim {
 DmaBench::DmaBench(const NodeParams& params, const Scope& scope, Runner& runner)
     : runner_(runner),
       machine_("host", params.host, scope),
-      engine_("engine", params.adapter.dma, scope) {
-  engine_.socket.bind(machine_.dma.socket);
-  engine_.configure({.max_read_request = static_cast<std::uint32_t>(params.host.pcie.mrrs)});
-}
+      dma_("dma", params.adapter.dma, scope, machine_.dma,
+           static_cast<std::uint32_t>(params.host.pcie.mrrs)) {}
 
 void DmaBench::run(const TestPlan& plan, std::vector<Result>& results) {
   for (const TestPlan::Point& point : plan.points) {
@@ -69,10 +67,10 @@ void DmaBench::issue() {
     if (issued_++ >= round_.warmup) tally_->issue(now(), size);
     starts_.push(now());
     if (channel_->fetches()) {
-      engine_.fetch(DmaPurpose::payload, buffer_.bus_address(offset), size,
-                    [this](const DmaResult& read) { end_oldest(read.data, read.wait); });
+      dma_.port.fetch(DmaPurpose::payload, buffer_.bus_address(offset), size,
+                      [this](const DmaResult& read) { end_oldest(read.data, read.wait); });
     } else {
-      engine_.post(DmaPurpose::payload, buffer_.bus_address(offset), pattern_at(offset, size));
+      dma_.port.post(DmaPurpose::payload, buffer_.bus_address(offset), pattern_at(offset, size));
     }
   }
   if (starts_.empty()) finished_();

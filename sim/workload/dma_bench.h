@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "model/dma/dma_engine.h"
+#include "sim/host/bare_dma.h"
 #include "sim/host/machine.h"
 #include "sim/measure/tally.h"
 #include "sim/workload/layout.h"
@@ -32,7 +32,7 @@ class DmaBench : private Task {
 
   Runner& runner_;
   Machine machine_;
-  DmaEngine engine_;
+  BareDma dma_;
   const Channel* channel_ = nullptr;
   const Layout* layout_ = nullptr;
   Tally* tally_ = nullptr;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/dma/dma_engine.h"
+#include "sim/host/bare_dma.h"
 #include "sim/host/machine.h"
 #include "sim/host/stepping.h"
 
@@ -21,18 +21,17 @@ HostParams plain_link() {
 /// A DMA engine that takes no time of its own.
 struct Link {
   explicit Link(const HostParams& params = plain_link()) : machine("host", params, scope) {
-    engine.socket.bind(machine.dma.socket);
     buffer.watch([this](std::uint64_t /*offset*/, auto /*bytes*/) { landed.push_back(now()); });
   }
 
   void write(std::uint64_t offset, std::size_t size, std::uint8_t value = 1) {
-    engine.post(DmaPurpose::payload, buffer.bus_address(offset), std::vector(size, value));
+    dma.port.post(DmaPurpose::payload, buffer.bus_address(offset), std::vector(size, value));
   }
   void read(std::uint64_t offset, std::uint32_t size) {
     read_bus(buffer.bus_address(offset), size);
   }
   void read_bus(std::uint64_t address, std::uint32_t size) {
-    engine.fetch(DmaPurpose::payload, address, size, [this](const DmaResult& result) {
+    dma.port.fetch(DmaPurpose::payload, address, size, [this](const DmaResult& result) {
       returned.push_back((result.at + kNs / 2) / kNs * kNs);
       first_bytes.push_back(result.ok ? result.data[0] : -1);
     });
@@ -41,9 +40,10 @@ struct Link {
   Monitor monitor;
   Scope scope{monitor, "node.0"};
   Machine machine;
-  DmaEngine engine{"engine",
-                   {.read_latency = 0, .request_interval = 0, .copy_rate = 100'000'000'000'000},
-                   scope};
+  BareDma dma{"dma",
+              {.read_latency = 0, .request_interval = 0, .copy_rate = 100'000'000'000'000},
+              scope,
+              machine.dma};
   Buffer buffer{machine.memory, 16 * 4096};
   std::vector<Time> landed;
   std::vector<Time> returned;
@@ -102,7 +102,7 @@ TEST(PcieLink, ReadsWaitForTagsButWritesPassThem) {
 TEST(PcieLink, AnAddressWithNoMemoryIsAnError) {
   Link link;
   link.read_bus(0x1000, 8);
-  link.engine.post(DmaPurpose::cqe, 0x2000, std::vector<std::uint8_t>(8));
+  link.dma.port.post(DmaPurpose::cqe, 0x2000, std::vector<std::uint8_t>(8));
   run_until_quiet();
   EXPECT_THAT(link.first_bytes, testing::ElementsAre(-1));
   EXPECT_EQ(link.scope.counter("host.unmapped_dma"), 2);

@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "model/abi/attributes.h"
 #include "model/abi/registers.h"
+#include "model/cmd/interrupts.h"
 #include "model/core/scope.h"
-#include "model/pci/interrupts.h"
 
 namespace pvrdma {
 
@@ -37,6 +38,8 @@ class Registers {
             ControlPlane& control);
 
   std::uint32_t read(std::uint32_t offset);
+  /// Without side effects. Nothing if the register cannot be read.
+  std::optional<std::uint32_t> peek(std::uint32_t offset) const;
   /// Calls `done` once the write has taken effect, which may be at once.
   void write(std::uint32_t offset, std::uint32_t value, const std::function<void()>& done);
   /// Resets the device and then the registers.

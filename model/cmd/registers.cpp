@@ -1,4 +1,4 @@
-#include "model/pci/registers.h"
+#include "model/cmd/registers.h"
 
 #include <fmt/core.h>
 
@@ -18,14 +18,21 @@ Registers::Registers(const Scope& scope, std::uint32_t version, abi::Mac& mac,
       control_(control) {}
 
 std::uint32_t Registers::read(std::uint32_t offset) {
+  if (static_cast<abi::Register>(offset) == abi::Register::icr) return interrupts_.take_cause();
+  const std::optional<std::uint32_t> value = peek(offset);
+  if (!value) diagnose("readable", offset);
+  return value.value_or(0);
+}
+
+std::optional<std::uint32_t> Registers::peek(std::uint32_t offset) const {
   switch (static_cast<abi::Register>(offset)) {
     case abi::Register::version: return version_;
     case abi::Register::err: return static_cast<std::uint32_t>(error_);
-    case abi::Register::icr: return interrupts_.take_cause();
+    case abi::Register::icr: return interrupts_.cause();
     case abi::Register::imr: return interrupts_.mask();
     case abi::Register::mac_low: return abi::load<std::uint32_t>(mac_);
     case abi::Register::mac_high: return abi::load<std::uint16_t>(std::span(mac_).subspan(4));
-    default: diagnose("readable", offset); return 0;
+    default: return std::nullopt;
   }
 }
 

@@ -9,7 +9,7 @@
 namespace pvrdma {
 
 /// Tells one waiter when the work that began before it asked has ended, however much began since.
-class Fence {
+class DrainBarrier {
  public:
   using Ticket = std::uint8_t;
 

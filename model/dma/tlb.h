@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "model/core/delay_line.h"
+#include "model/core/lru_cache.h"
+#include "model/core/scope.h"
+#include "model/dma/dma_request.h"
+#include "model/tlm/initiator_port.h"
+
+namespace pvrdma {
+
+/// A request that the DMA engine holds.
+struct DmaAccess {
+  Payload* payload = nullptr;
+  DmaTag* tag = nullptr;
+};
+
+/// The DMA engine's translation cache. A miss goes to the page walker through the socket
+/// "translate", and misses on one page share a request.
+class Tlb {
+ public:
+  /// Gets the page's address, or nothing if the tables are bad.
+  using Translated = std::function<void(DmaAccess, std::optional<std::uint64_t> page)>;
+
+  Tlb(std::uint64_t entries, const Scope& scope, Translated translated);
+
+  InitiatorPort::Socket& socket() { return walker_.socket; }
+
+  /// The address of the location's page, or null on a miss.
+  const std::uint64_t* look_up(const Location& location);
+  /// After a miss.
+  void translate(const Location& location, DmaAccess access);
+
+ private:
+  struct Waiter {
+    Location location;
+    DmaAccess access;
+  };
+  struct Miss {
+    std::uint64_t key = 0;
+    PayloadRef<DmaRequest> request;  ///< Null while the entry is free.
+    std::vector<DmaAccess> waiting;
+  };
+
+  void join_or_ask(const Waiter& waiter);
+  void on_response(const Payload& request, Time at);
+  void fill(Miss& miss);
+  void serve_backlog();
+
+  Scope scope_;
+  Translated translated_;
+  LruCache cache_;
+  std::deque<Miss> misses_;
+  Fifo<Waiter> backlog_;  ///< Behind a request that the walker has no room for.
+  InitiatorPort walker_;
+  DelayLine<Miss*> fills_{[this](Miss* miss) { fill(*miss); }};
+  Count hit_count_;
+  Count miss_count_;
+};
+
+}  // namespace pvrdma
