@@ -6,7 +6,7 @@
 #include "model/dma/dma_params.h"
 #include "model/objects/device_params.h"
 #include "model/pci/pcie_link.h"
-#include "model/qp/qp_params.h"
+#include "model/qp/common/qp_params.h"
 #include "model/slice/slice.h"
 #include "model/slice/slice_params.h"
 

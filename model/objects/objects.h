@@ -83,6 +83,10 @@ struct QueuePair {
 
   abi::QpState state() const { return attr.qp_state; }
   bool reliable() const { return type == abi::QpType::rc; }
+  bool is_receiving() const { return state() >= abi::QpState::rtr && state() != abi::QpState::err; }
+  bool flushes_sends() const {
+    return state() == abi::QpState::sqe || state() == abi::QpState::err;
+  }
 };
 
 }  // namespace pvrdma

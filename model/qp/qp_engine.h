@@ -11,13 +11,13 @@
 #include "model/core/fifo.h"
 #include "model/dma/dma_port.h"
 #include "model/objects/object_tables.h"
-#include "model/qp/qp_params.h"
+#include "model/qp/common/qp_params.h"
 #include "model/slice/slice.h"
 #include "model/tlm/target_port.h"
 
 namespace pvrdma {
 
-struct Datapath;
+struct QpParts;
 
 /// Everything between doorbells and frames, as the rest of the adapter sees it.
 class QpEngine : public sc_core::sc_module, private SliceClient {
@@ -78,7 +78,7 @@ class QpEngine : public sc_core::sc_module, private SliceClient {
   void on_notify(std::uint32_t cq) override;
   void on_overflow(std::uint32_t cq) override;
 
-  std::unique_ptr<Datapath> path_;
+  std::unique_ptr<QpParts> parts_;
   Fifo<DrainBarrier::Ticket> setups_;
 };
 

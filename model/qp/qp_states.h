@@ -2,40 +2,45 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
-#include "model/abi/shared_region.h"
-#include "model/qp/connection.h"
+#include "model/qp/common/qp_errors.h"
+#include "model/qp/receive/ingress.h"
+#include "model/qp/transmit/send_work.h"
 
 namespace pvrdma {
 
-/// What a change of QP state does to work in progress.
-class QpStates {
+/// What a change of QP state does to the work in progress of every part.
+class QpStates final : public QpErrors {
  public:
-  explicit QpStates(Datapath& path) : path_(path) {}
+  struct Parts {
+    ContextCache& cache;
+    PayloadWriter& writer;
+    CompletionPath& completions;
+    const SendContexts& sends;
+    const SendEngines& engines;
+    Retirement& retirement;
+    Acknowledgements& acks;
+    const ReceiveContexts& receives;
+    const SlotTable<ReceiveQueue>& shared_queues;
+    Replies& replies;
+    ReceiveWork& receive_work;
+    Ingress& ingress;
+  };
+
+  explicit QpStates(const Parts& parts) : parts_(parts) {}
 
   /// Forgets all work without a trace, and starts afresh for `qp`, which is null if there is none.
-  void restart(Connection& connection, QueuePair* qp);
+  void restart(std::uint32_t handle, QueuePair* qp) const;
   /// MODIFY_QP has stored the attributes in `mask`, and the new state.
-  void on_modified(Connection& connection, abi::QpState before, std::uint32_t mask);
+  void on_modified(std::uint32_t handle, abi::QpState before, std::uint32_t mask) const;
 
-  /// Moves to ERR and flushes, unless it is there already or in RESET.
-  void fail(Connection& connection, std::optional<abi::EventType> event);
-  /// A send WQE has failed. A datagram QP goes on receiving.
-  void fail_send(Connection& connection);
-  /// Payload could not be written. Nothing that is still on chip may say that it was.
-  void fail_for_lost_write(Connection& connection, std::optional<roce::Psn> request);
-  /// With QP_FATAL, for the users of a CQ or SRQ that is of no more use.
-  void fail_users(const std::vector<QueuePair*>& users);
-  void check_drained(Connection& connection) {
-    if (connection.qp->attr.sq_draining != 0) report_if_drained(connection);
-  }
+  void fail(std::uint32_t handle, std::optional<abi::EventType> event) override;
+  void fail_for_lost_write(std::uint32_t handle, std::optional<roce::Psn> request) override;
 
  private:
-  void enter_error(Connection& connection);
-  void report_if_drained(Connection& connection);
+  void enter_error(std::uint32_t handle) const;
 
-  Datapath& path_;
+  Parts parts_;
 };
 
 }  // namespace pvrdma

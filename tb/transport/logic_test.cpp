@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "model/qp/completer.h"
-#include "model/qp/requester.h"
-#include "model/qp/responder.h"
+#include "model/qp/receive/responder.h"
+#include "model/qp/transmit/completer.h"
+#include "model/qp/transmit/requester.h"
 
 namespace pvrdma {
 namespace {

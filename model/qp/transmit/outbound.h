@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "model/core/frame.h"
+#include "model/qp/common/packets.h"
+#include "model/qp/transmit/send_context.h"
+
+namespace pvrdma {
+
+/// A packet between its launch and the port.
+struct Outbound {
+  FrameRef frame;
+  SendRef context;
+  roce::Encapsulation encapsulation = roce::Encapsulation::ipv4;
+  roce::Opcode opcode = roce::Opcode::acknowledge;
+  std::uint32_t dest_qpn = 0;
+  roce::Psn psn;
+
+  // Of a request.
+  roce::Psn end_psn;
+  bool expects_response = false;
+  std::uint32_t sequence = 0;
+  std::uint32_t generation = 0;
+
+  Reply reply;  ///< Of an ACK or NAK.
+
+  // Its payload.
+  std::uint32_t reads_left = 0;
+  bool read_failed = false;
+  Time data_at = 0;
+
+  // Of the last packet of a message, which carries the critical path.
+  OperationId operation;
+  Stage held_by = Stage::schedule;
+  Time launched_at = 0;
+  Time walked_at = 0;
+  Time read_wait = 0;
+
+  /// Encodes the headers into a new frame.
+  void build(const roce::Route& route, const roce::Headers& headers, std::uint32_t payload_size);
+  /// Once the payload is in, while it is still in the simulator's cache.
+  void seal() const { roce::seal(encapsulation, frame->bytes()); }
+  std::span<std::uint8_t> payload() const {
+    return frame->bytes().subspan(roce::payload_offset(encapsulation, opcode));
+  }
+};
+
+}  // namespace pvrdma

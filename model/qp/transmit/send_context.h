@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "model/qp/common/qp_context.h"
+#include "model/qp/transmit/completer.h"
+#include "model/qp/transmit/requester.h"
+#include "model/qp/transmit/send_queue.h"
+
+namespace pvrdma {
+
+/// What a reset wipes of a QP's transmit side.
+struct SendState {
+  Requester requester;
+  Completer completer;
+  bool registering = false;  ///< A fast registration is reading its page list.
+  Time doorbell_at = 0;      ///< Of the latest doorbell that waits for the context cache.
+
+  bool scheduled = false;
+  bool responder_has_turn = false;
+  /// The position of its latest ACK in the port's queue.
+  std::uint64_t queued_reply = ~std::uint64_t{0};
+};
+
+/// The transmit side of a QP.
+struct SendContext : QpContext, SendState {
+  explicit SendContext(SendQueue::Services& services) : queue(services, requester) {}
+
+  /// Forgets all work without a trace, and starts afresh for `next`, which is null if there is
+  /// none.
+  void restart(QueuePair* next) {
+    qp = next;
+    ++epoch;
+    static_cast<SendState&>(*this) = {};
+    queue.restart(next);
+  }
+
+  std::uint32_t engine = 0;
+  SendQueue queue;
+};
+
+using SendRef = QpRef<SendContext>;
+using SendContexts = SlotTable<SendContext>;
+
+}  // namespace pvrdma
