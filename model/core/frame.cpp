@@ -7,7 +7,9 @@
 #include <new>
 #include <typeinfo>
 #include <vector>
+
 #include "model/core/payload_data.h"
+#include "model/core/payload_pool.h"
 
 namespace pvrdma {
 
@@ -76,9 +78,30 @@ FrameRef Frame::copy_of(std::span<const std::uint8_t> bytes) {
 
 FrameRef Frame::adopt(tlm::tlm_generic_payload& payload) {
   if (typeid(payload) == typeid(Frame)) return FrameRef(static_cast<Frame*>(&payload));
+  if (typeid(payload) == typeid(FrameHop)) return static_cast<FrameHop&>(payload).frame();
   FrameRef frame = copy_of(data_of(payload));
   if (const auto* tag = payload.get_extension<FrameTag>()) frame->tag().copy_from(*tag);
   return frame;
+}
+
+PayloadRef<FrameHop> FrameHop::of(const FrameRef& frame) {
+  PayloadRef<FrameHop> hop = PayloadPool<FrameHop>::take();
+  hop->frame_ = frame;
+  hop->set_write();
+  hop->set_address(0);
+  hop->set_data_ptr(frame->get_data_ptr());
+  hop->set_data_length(frame->get_data_length());
+  hop->set_streaming_width(frame->get_data_length());
+  hop->set_dmi_allowed(false);
+  hop->set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  hop->set_extension<FrameTag>(&frame->tag());
+  return hop;
+}
+
+void FrameHop::recycle() {
+  clear_extension<FrameTag>();
+  reset();
+  frame_ = {};
 }
 
 }  // namespace pvrdma

@@ -38,7 +38,7 @@ class alignas(kCacheLine) Frame final : public tlm::tlm_generic_payload {
   /// The bytes are whatever the frame last held.
   static FrameRef allocate(std::size_t size);
   static FrameRef copy_of(std::span<const std::uint8_t> bytes);
-  /// The frame that a transaction is, or a copy of one from another model.
+  /// The frame that a transaction is or carries, or a copy of one from another model.
   static FrameRef adopt(tlm::tlm_generic_payload& payload);
 
   std::span<std::uint8_t> bytes() { return {get_data_ptr(), get_data_length()}; }
@@ -54,6 +54,18 @@ class alignas(kCacheLine) Frame final : public tlm::tlm_generic_payload {
 
   std::size_t size_class_;
   EmbeddedTag<FrameTag> tag_;
+};
+
+/// A transaction of its own for a frame's next hop, which may begin before the last one has ended.
+class FrameHop final : public tlm::tlm_generic_payload {
+ public:
+  static PayloadRef<FrameHop> of(const FrameRef& frame);
+
+  const FrameRef& frame() const { return frame_; }
+  void recycle();
+
+ private:
+  FrameRef frame_;
 };
 
 }  // namespace pvrdma

@@ -23,8 +23,7 @@ void Downlink::deliver(FrameRef& frame, Time arrival) {
 }
 
 void Downlink::hand_over(FrameRef& frame, Time at) {
-  frame->set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
-  port_.send(*frame, at);
+  port_.send(*FrameHop::of(frame), at);
   open_at_ = port_.is_ready() ? port_.request_ended() : kNever;
 }
 

@@ -79,7 +79,7 @@ void SharedPort::queue(Outgoing outgoing) {
 void SharedPort::send_next() {
   if (outgoing_.empty() || free_at_ > now()) return;
   free_at_ = kNever;
-  to_fabric_.send(*outgoing_.front().frame, outgoing_.front().ready);
+  to_fabric_.send(*FrameHop::of(outgoing_.front().frame), outgoing_.front().ready);
   if (to_fabric_.is_ready()) on_port_free();
 }
 

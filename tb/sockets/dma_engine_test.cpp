@@ -13,6 +13,8 @@
 #include "model/abi/bytes.h"
 #include "model/core/random.h"
 #include "model/dma/blocking_bridge.h"
+#include "model/dma/dma_port.h"
+#include "model/dma/page_walker.h"
 
 namespace pvrdma {
 namespace {
@@ -93,6 +95,28 @@ class FickleHost : public sc_core::sc_module {
   Time ended_ = 0;
 };
 
+/// The engine and the walker, with one client.
+class DmaUnit : public sc_core::sc_module {
+ public:
+  DmaPort client;
+  DmaEngine engine;
+
+  DmaUnit(const sc_core::sc_module_name& name, const Scope& scope)
+      : sc_module(name),
+        engine("engine", {.ordered_target = true}, scope),
+        walker_("walker", {}, scope) {
+    client.socket().bind(engine.from_qp_engine.socket);
+    walker_.dma.socket().bind(engine.from_walker.socket);
+    engine.tlb.socket().bind(walker_.requests.socket);
+    engine.reset.bind(reset_);
+    engine.write({.bus_master = true});
+  }
+
+ private:
+  PageWalker walker_;
+  sc_core::sc_signal<bool> reset_{"reset"};
+};
+
 class Dma : public testing::Test {
  protected:
   /// Pages 0 and 513 of a region whose directory is at 0x1000.
@@ -103,7 +127,7 @@ class Dma : public testing::Test {
     host.store(0x3008, 0x9000);
   }
   void start() {
-    dma.socket.bind(host.socket);
+    unit.engine.host.socket.bind(host.socket);
     sc_core::sc_start(sc_core::SC_ZERO_TIME);
   }
   static Location in_region(std::uint64_t offset) { return {offset, 0x1000, 1}; }
@@ -130,14 +154,15 @@ class Dma : public testing::Test {
       EXPECT_EQ(values, expected);
       EXPECT_EQ(host.memory[0x5000], 199);
     });
-    dma.fence().await(after);
+    dma.accesses().await(after);
     sc_core::sc_start();
     EXPECT_TRUE(fenced);
   }
 
   Monitor monitor;
   FickleHost host{"host"};
-  DmaEngine dma{"dma", {}, Scope(monitor, "node.0")};
+  DmaUnit unit{"unit", Scope(monitor, "node.0")};
+  DmaPort& dma = unit.client;
   FrameRef frame = Frame::copy_of(std::vector<std::uint8_t>(8, 0xAB));
 };
 
@@ -148,7 +173,7 @@ TEST_F(Dma, FetchesAreDeliveredInOrderWhateverTheHostDoes) {
 
 TEST_F(Dma, TheBridgeServesAHostThatOnlyBlocks) {
   BlockingBridge bridge("bridge");
-  dma.socket.bind(bridge.from_adapter);
+  unit.engine.host.socket.bind(bridge.from_adapter);
   bridge.to_host.bind(host.socket);
   sc_core::sc_start(sc_core::SC_ZERO_TIME);
   expect_fetches_in_order();

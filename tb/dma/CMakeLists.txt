@@ -1,1 +1,0 @@
-pvrdma_add_tests(dma)
