@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/fabric/inlet.h"
+#include "sim/fabric/downlink.h"
 #include "sim/fabric/uplink.h"
 
 namespace pvrdma {
@@ -20,7 +20,7 @@ struct EthernetCable::End {
 
   const sim::Fabric::Tap no_tap;
   sim::Uplink uplink;
-  sim::Inlet downlink;
+  sim::Downlink downlink;
 };
 
 EthernetCable::EthernetCable(const sc_core::sc_module_name& name, Reports& reports,

@@ -1,1 +1,1 @@
-pvrdma_add_tests(sockets pvrdma::sim pvrdma::cosim)
+pvrdma_add_tests(sockets pvrdma::sim)
