@@ -84,7 +84,7 @@ class TestNode : public sc_core::sc_module {
                         instant_of(delay) - frame->tag().arrived,
                         {frame->bytes().begin(), frame->bytes().end()}});
     if (consume_time == 0) return tlm::TLM_COMPLETED;
-    consuming_ = frame;
+    consuming_ = &payload;
     consumer_.ring_by(instant_of(delay) + consume_time);
     return tlm::TLM_ACCEPTED;
   }
@@ -96,7 +96,7 @@ class TestNode : public sc_core::sc_module {
 
   std::size_t index_;
   std::size_t offered_ = 0;
-  FrameRef consuming_;
+  tlm::tlm_generic_payload* consuming_ = nullptr;
   Alarm sender_{[this] { send_next(); }};
   Alarm consumer_{[this] { consumed(); }};
 };
