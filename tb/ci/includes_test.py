@@ -71,6 +71,12 @@ class Includes(unittest.TestCase):
         self.assertIn("engine/send/send.h does not compile alone", faults)
         self.assertEqual(faults.count("does not compile alone"), 1)
 
+    def test_a_header_that_has_passed_fails_once_one_below_it_breaks_it(self) -> None:
+        self.assertEqual(self.faults("headers"), "")
+        self.write("base/base.h", "")
+        for _ in range(2):
+            self.assertIn("top/top.h does not compile alone", self.faults("headers"))
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -12,6 +12,8 @@
 
 #include "model/core/alarm.h"
 #include "model/core/fifo.h"
+#include "model/core/scope.h"
+#include "model/slice/slice.h"
 #include "rtl/cosim/slice_factory.h"
 
 namespace pvrdma::cosim {
