@@ -23,13 +23,14 @@ std::vector<Setting> settings_for(const std::vector<Setting>& all, std::uint32_t
 
 }  // namespace
 
+PresetSettings::PresetSettings() : file_(std::make_shared<sim::Preset>()) {}
+
 PresetSettings::PresetSettings(const std::string& name_or_path, const std::vector<Setting>& changes,
                                const std::string& data_folder)
     : name_(name_or_path) {
   sim::set_data_folder(data_folder);
-  sim::Preset preset = sim::read_preset(name_or_path);
-  prediction_ = preset.prediction;
-  all_ = std::move(preset.settings);
+  file_ = std::make_shared<sim::Preset>(sim::read_preset(name_or_path));
+  all_ = file_->settings;
   all_.insert(all_.end(), changes.begin(), changes.end());
   // A misspelt key would otherwise just be missing from adapter() and cable().
   sim::SystemParams::from(changes, sim::kMaxNodes);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,11 +10,18 @@
 
 namespace pvrdma {
 
+namespace sim {
+struct Preset;
+}
+namespace verbs {
+class Profiler;
+}
+
 /// A preset's values, as the `settings` of each kind of module.
 class PresetSettings {
  public:
   /// No preset: the declared defaults.
-  PresetSettings() = default;
+  PresetSettings();
   /// Takes what `--preset` takes, and then `changes` as `--set` does. Throws std::runtime_error.
   explicit PresetSettings(const std::string& name_or_path, const std::vector<Setting>& changes = {},
                           const std::string& data_folder = PVRDMA_DATA_FOLDER);
@@ -23,13 +31,10 @@ class PresetSettings {
   std::vector<Setting> adapter(std::uint32_t node = 0) const;
   std::vector<Setting> cable(std::uint32_t node = 0) const;
 
-  const std::string& name() const { return name_; }
-  /// Whether it describes hardware that nobody has measured.
-  bool is_prediction() const { return prediction_; }
-
  private:
+  friend class verbs::Profiler;
   std::string name_ = "none";
-  bool prediction_ = false;
+  std::shared_ptr<const sim::Preset> file_;
   std::vector<Setting> all_;
 };
 

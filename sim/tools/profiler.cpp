@@ -7,6 +7,7 @@
 #include "sim/report/json.h"
 #include "sim/report/result_pages.h"
 #include "sim/report/terminal.h"
+#include "sim/study/prediction.h"
 #include "sim/tools/request_log.h"
 #include "sim/verbs/cluster_state.h"
 #include "sim/workload/run_log.h"
@@ -17,8 +18,9 @@ struct Profiler::State {
   State(Cluster::State& profiled, const std::string& name, const PresetSettings& preset)
       : cluster(profiled),
         labels{.command = name,
-               .preset = preset.name(),
-               .prediction = preset.is_prediction(),
+               .preset = preset.name_,
+               .prediction =
+                   sim::is_prediction(*preset.file_, {sim::Scenario{}, profiled.config.settings}),
                .seed = profiled.config.seed,
                .slice = std::string(cosim::kSliceModeNames.at(
                    static_cast<std::size_t>(cosim::mode_of(profiled.config.slice))))},

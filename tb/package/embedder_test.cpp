@@ -77,7 +77,8 @@ TEST_F(SlowEmbedder, AnOwnWorkloadGetsTheReportsOfRun) {
   ASSERT_THAT(sim("run writes.toml --preset connectx5 --json run.json"), Succeeds());
   const auto expected = nlohmann::json::parse(load("run.json"));
   const auto own = nlohmann::json::parse(load("append.json"));
-  EXPECT_EQ(own.at("params"), expected.at("params"));
+  for (const char* key : {"params", "preset", "prediction", "slice", "seed"})
+    EXPECT_EQ(own.at(key), expected.at(key)) << key;
   for (const auto& [key, value] : expected.items()) EXPECT_TRUE(own.contains(key)) << key;
   const auto& writes = own.at("results").at(1);
   EXPECT_EQ(writes.at("completed"), 1000);

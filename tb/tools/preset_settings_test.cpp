@@ -39,11 +39,9 @@ TEST(EmbeddedPreset, AFileMayHaveABaseAndANodesOwnValueWins) {
   const sim::Scratch scratch;
   const PresetSettings preset(sim::save("mine.toml", R"(schema = 1
                                                         base = "connectx5"
-                                                        prediction = true
                                                         [params]
                                                         node.1.option.wqe_push = "off")"),
                               {{"option.wqe_push", "on"}});
-  EXPECT_TRUE(preset.is_prediction());
   EXPECT_EQ(last_values(preset.adapter(0)).at("option.wqe_push"), "on");
   EXPECT_EQ(last_values(preset.adapter(1)).at("option.wqe_push"), "off");
   EXPECT_EQ(last_values(preset.adapter(1)).at("device.mtu"), "1KiB");

@@ -248,6 +248,20 @@ TEST_F(Profiled, WithoutRequestsTheReportsAreEmpty) {
   EXPECT_THAT(profiler_.html(), HasSubstr("</html>"));
 }
 
+TEST(ProfilerLabels, NameTheSliceTheSeedAndAPrediction) {
+  const PresetSettings preset("connectx5");
+  Reports reports;
+  Cluster cluster(reports, {.settings = preset.cluster(),
+                            .seed = 7,
+                            .slice = cosim::slice_factory(cosim::SliceMode::lockstep)});
+  const sim::Report report = sim::report_from_json(Profiler(cluster, "mine", preset).json());
+  EXPECT_EQ(report.preset, "connectx5");
+  EXPECT_EQ(report.slice, "lockstep");
+  EXPECT_EQ(report.seed, 7U);
+  // The preset was fitted to other workloads.
+  EXPECT_TRUE(report.prediction);
+}
+
 TEST(ProfilerIsRefused, BesideAnotherOrAfterAPost) {
   Reports reports;
   Cluster cluster(reports);
