@@ -11,6 +11,7 @@
 #include "model/core/quantity.h"
 #include "sim/calibrate/guesses.h"
 #include "sim/calibrate/knobs.h"
+#include "sim/calibrate/least_squares.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -92,6 +93,12 @@ void lift(Design& design, const Capacity& capacity, std::uint64_t value) {
 /// Whether a sample is clearly further from its measurement than it was `before`.
 bool is_worse(double error, double before) { return std::abs(error) > std::abs(before) + 0.005; }
 
+/// More of a capacity can overshoot some samples by more than it gains on others.
+bool fits_as_well(const std::vector<double>& errors, const std::vector<double>& before) {
+  return std::ranges::equal(errors, before, std::not_fn(is_worse)) ||
+         misfit(errors) <= misfit(before);
+}
+
 }  // namespace
 
 std::vector<StartingPoint> longer_delays(const StartingPoint& from,
@@ -151,19 +158,18 @@ Design with_needed_capacities(Design lifted, const Design& start,
   for (const Capacity& capacity : kCapacities) plain.restore(capacity.key, start);
   const std::vector<double> with = errors_in_full(samples, lifted.settings(), limits);
   const std::vector<double> without = errors_in_full(samples, plain.settings(), limits);
-  std::vector<SampleRef> needy;
+  if (fits_as_well(without, with)) return plain;
+  std::vector<SampleRef> moved;
   for (std::size_t i = 0; i < samples.size(); ++i) {
-    if (is_worse(without[i], with[i])) needy.push_back(samples[i]);
+    if (is_worse(without[i], with[i]) || is_worse(with[i], without[i])) moved.push_back(samples[i]);
   }
-  if (needy.empty()) return plain;
 
-  const std::vector<double> wanted = errors_in_full(needy, lifted.settings(), limits);
+  const std::vector<double> wanted = errors_in_full(moved, lifted.settings(), limits);
   for (const Capacity& capacity : kCapacities) {
     Design trial = lifted;
     trial.restore(capacity.key, start);
     for (std::uint64_t value = capacity.value_in(trial); capacity.is_short(value);) {
-      const std::vector<double> got = errors_in_full(needy, trial.settings(), limits);
-      if (std::ranges::equal(got, wanted, std::not_fn(is_worse))) {
+      if (fits_as_well(errors_in_full(moved, trial.settings(), limits), wanted)) {
         lifted = std::move(trial);
         break;
       }
