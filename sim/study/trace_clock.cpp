@@ -89,7 +89,8 @@ Timestamp read_calendar_time(const std::string& text) {
   const char* end = nullptr;
   for (const char* format : {"%Y-%m-%dT%T", "%Y-%m-%d %T", "%Y/%m/%d %T", "%T"}) {
     fields = {.tm_mday = 1, .tm_year = 70};
-    if ((end = strptime(text.c_str(), format, &fields)) != nullptr) break;
+    end = strptime(text.c_str(), format, &fields);
+    if (end != nullptr) break;
   }
   const std::chrono::year_month_day date(std::chrono::year(1900 + fields.tm_year),
                                          std::chrono::month(fields.tm_mon + 1),
