@@ -8,6 +8,22 @@
 #include "model/roce/wire_format.h"
 
 namespace pvrdma::roce {
+namespace {
+
+#ifdef __x86_64__
+[[gnu::target("avx")]] void clear_upper_halves() { __builtin_ia32_vzeroupper(); }
+#endif
+
+// ISA-L's AVX-512 CRC returns without VZEROUPPER, and on Intel's processors the next SSE
+// instruction then stalls for about as long as the CRC of 4 KiB took.
+std::uint32_t leave_avx(std::uint32_t crc) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx")) clear_upper_halves();
+#endif
+  return crc;
+}
+
+}  // namespace
 
 std::uint32_t icrc(Encapsulation encapsulation, std::span<const std::uint8_t> covered) {
   // Fields that routers change count as ones, so the start is masked in a copy. An ACK fits in
@@ -32,8 +48,8 @@ std::uint32_t icrc(Encapsulation encapsulation, std::span<const std::uint8_t> co
   bth[4] = 0xFF;
 
   const std::uint32_t crc = crc32_gzip_refl(0, copy.data(), kPrefix + copied);
-  if (copied == covered.size()) return crc;
-  return crc32_gzip_refl(crc, covered.data() + copied, covered.size() - copied);
+  if (copied == covered.size()) return leave_avx(crc);
+  return leave_avx(crc32_gzip_refl(crc, covered.data() + copied, covered.size() - copied));
 }
 
 }  // namespace pvrdma::roce

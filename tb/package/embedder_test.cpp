@@ -57,6 +57,18 @@ TEST_F(SlowEmbedder, BareAdaptersShareACableAndAPresetByNameOrFile) {
   EXPECT_THAT(unknown.out, HasSubstr("connectx5"));
 }
 
+TEST_F(SlowEmbedder, AnOwnWalkerTakesThePlaceOfTheBuiltInOne) {
+  ASSERT_THAT(build_example("own_walker"), Succeeds());
+  const Finished run = shell("examples/own_walker");
+  // The source and the target are two pages of one table, so the second walk needs one read.
+  EXPECT_THAT(run.out, HasSubstr("own walker: 2 walks, 3 reads"));
+  EXPECT_NE(run.out.find(kForeignPlatformSays), run.out.rfind(kForeignPlatformSays)) << run;
+  std::smatch reads;
+  ASSERT_TRUE(std::regex_search(run.out, reads, std::regex(R"(built_in: (\d+) .*\nown: (\d+) )")))
+      << run;
+  EXPECT_EQ(std::stoi(reads[1]) - std::stoi(reads[2]), 1);
+}
+
 TEST_F(SlowEmbedder, AnOwnWorkloadGetsTheReportsOfRun) {
   ASSERT_THAT(build_example("profiled_workload"), Succeeds());
   const Finished run = shell("examples/profiled_workload connectx5");

@@ -11,8 +11,10 @@ else()
   find_package(pvrdma 0.1 REQUIRED COMPONENTS tools)
 endif()
 
-add_executable(foreign_platform foreign_platform.cpp)
-target_link_libraries(foreign_platform PRIVATE pvrdma::model)
+foreach(example foreign_platform own_walker)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE pvrdma::model)
+endforeach()
 
 if(TARGET pvrdma::sim)
   add_executable(own_workload own_workload.cpp)
