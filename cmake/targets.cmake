@@ -5,6 +5,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # -O3 doubles the build time and gains nothing here.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# Packing two fields into one load stalls if they have just been stored one by one, as ours mostly have.
+string(APPEND CMAKE_CXX_FLAGS_RELEASE " -fno-tree-slp-vectorize")
 
 find_package(PkgConfig REQUIRED)
 

@@ -35,7 +35,7 @@ class FramePool : public tlm::tlm_mm_interface {
     frame->set_address(0);
     frame->set_dmi_allowed(false);
     frame->set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
-    frame->tag().copy_from(FrameTag());
+    frame->tag() = FrameTag();
     return frame;
   }
 

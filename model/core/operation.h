@@ -39,7 +39,9 @@ constexpr std::string_view name_of(Stage stage) {
 }
 
 /// The path of a SEND or WRITE forks at the responder. A measurement follows one branch.
-enum class Branch : std::uint8_t {
+// Four bytes, so that an OperationId has no padding and is copied in one piece.
+// NOLINTNEXTLINE(performance-enum-size)
+enum class Branch : std::uint32_t {
   none,        ///< Not part of any operation's critical path.
   trunk,       ///< Before the fork, and all of a READ or atomic up to its CQE.
   delivery,    ///< Into the responder's memory and receive CQ.

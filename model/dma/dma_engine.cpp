@@ -132,8 +132,9 @@ void DmaEngine::on_translated(DmaAccess access, std::optional<std::uint64_t> pag
 
 inline void DmaEngine::enqueue_read(DmaAccess access) {
   // Earlier writes may be waiting for the very walk that a walker's read is part of.
-  const bool ordered = access.tag->ordering.after_writes && access.tag->engine.client != &from_walker;
-  (ordered ? ordered_ : reads_).push(access);
+  const bool passes =
+      access.tag->ordering.passes_writes || access.tag->engine.client == &from_walker;
+  (passes ? reads_ : ordered_).push(access);
 }
 
 inline Fifo<DmaAccess>* DmaEngine::next_queue() {

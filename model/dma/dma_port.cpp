@@ -33,7 +33,7 @@ void DmaPort::fetch(DmaPurpose purpose, std::uint64_t address, std::uint32_t siz
   DmaRequest& fetch = *request;
   fetch.prepare(purpose == DmaPurpose::context ? tlm::TLM_IGNORE_COMMAND : tlm::TLM_READ_COMMAND,
                 address, fetch.own_data(size));
-  fetch.tag.ordering.after_writes = false;
+  fetch.tag.ordering.passes_writes = true;
   fetches_.push(std::move(request));
   send(fetch);
 }
@@ -43,7 +43,7 @@ void DmaPort::read(const Location& from, std::span<std::uint8_t> into, const Fra
   const Request request = start(DmaPurpose::payload, from, done);
   request->prepare(tlm::TLM_READ_COMMAND, from.offset, into);
   request->frame = frame;
-  request->tag.ordering.after_writes = after_writes;
+  request->tag.ordering.passes_writes = !after_writes;
   if (after_writes) {
     send_in_order(request);
   } else {

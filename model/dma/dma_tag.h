@@ -40,17 +40,19 @@ inline constexpr auto kDmaPurposeNames = std::to_array<std::string_view>(
 /// and ignores this gets one at a time.
 struct WriteOrdering {
   // From the client.
-  bool after_writes = true;  ///< A read must not pass earlier writes.
+  bool passes_writes = false;  ///< A read need not wait for earlier writes.
   /// If this write fails, nothing more leaves until a request comes that `resumes`. Meanwhile the
   /// client may cancel or amend the writes that are queued.
   bool halts_on_failure = false;
   bool resumes = false;
   bool cancelled = false;
-  std::span<const std::uint8_t> amendment;  ///< Written in place of the data, unless it is empty.
 
   // From the engine.
   bool queued = false;      ///< No later write of any client can overtake it.
   bool translated = false;  ///< Its page has been found.
+
+  /// From the client: written in place of the data, unless it is empty.
+  std::span<const std::uint8_t> amendment;
 };
 
 /// The DMA engine's own record of a request that it holds.
