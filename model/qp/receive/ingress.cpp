@@ -60,7 +60,7 @@ ReceiveContext* Ingress::find_context(const roce::Packet& packet) {
   const roce::Route& route = packet.route;
   const GidTable& gids = env_.objects.gids;
   const QueuePair* qp = env_.objects.qp_by_number(packet.headers.dest_qpn);
-  std::string problem;
+  std::optional<std::string> problem;
   if (route.destination_mac != env_.mac) {
     problem = fmt::format("destination MAC {:02x} is not the port's",
                           fmt::join(route.destination_mac, ":"));
@@ -73,15 +73,15 @@ ReceiveContext* Ingress::find_context(const roce::Packet& packet) {
     problem = "its destination QPN names no QP";
   } else {
     problem = check_qp(packet, *qp);
-    if (problem.empty()) return &contexts_[qp->handle];
+    if (!problem) return &contexts_[qp->handle];
   }
   env_.scope.diagnose("dropped_packet",
-                      fmt::format("packet for QPN {}: {}", packet.headers.dest_qpn, problem),
+                      fmt::format("packet for QPN {}: {}", packet.headers.dest_qpn, *problem),
                       now());
   return nullptr;
 }
 
-std::string Ingress::check_qp(const roce::Packet& packet, const QueuePair& qp) {
+std::optional<std::string> Ingress::check_qp(const roce::Packet& packet, const QueuePair& qp) {
   constexpr std::uint16_t kFullMember = 0x8000;
   const roce::Headers& headers = packet.headers;
   if (qp.reliable() ? !roce::is_reliable(headers.opcode)
@@ -95,17 +95,17 @@ std::string Ingress::check_qp(const roce::Packet& packet, const QueuePair& qp) {
     ++bad_pkeys_;
     return fmt::format("P_Key {:#x} is not 0xffff or 0x7fff", headers.pkey);
   }
-  if (qp.reliable())
-    return packet.route.source == qp.route.destination
-               ? ""
-               : "its source GID is not the connected peer's";
+  if (qp.reliable()) {
+    if (packet.route.source == qp.route.destination) return std::nullopt;
+    return "its source GID is not the connected peer's";
+  }
   if (headers.qkey != qp.attr.qkey) {
     ++bad_qkeys_;
     return fmt::format("Q_Key {:#x} is not the QP's {:#x}", headers.qkey, qp.attr.qkey);
   }
   if (packet.payload.size() > qp.mtu)
     return fmt::format("payload length {} is above the MTU of {}", packet.payload.size(), qp.mtu);
-  return {};
+  return std::nullopt;
 }
 
 bool Ingress::process(ReceiveContext& context, Inbound& inbound) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "model/core/delay_line.h"
@@ -31,7 +32,8 @@ class Ingress {
 
  private:
   ReceiveContext* find_context(const roce::Packet& packet);
-  std::string check_qp(const roce::Packet& packet, const QueuePair& qp);
+  /// Why the QP cannot take the packet.
+  std::optional<std::string> check_qp(const roce::Packet& packet, const QueuePair& qp);
   /// Returns whether the packet is done with.
   bool process(ReceiveContext& context, Inbound& inbound);
   void drain(ReceiveContext& context, Fifo<Inbound>& queue);
