@@ -93,8 +93,8 @@ class AlarmProcess {
 
   void prefetch_ahead() {
     const auto [next, after_next] = agenda_.upcoming();
-    Extent::of(*alarms_[after_next]).prefetch();
-    for (const Extent& extent : alarms_[next]->footprint_) extent.prefetch();
+    Footprint(alarms_[after_next], sizeof(Alarm)).prefetch();
+    alarms_[next]->footprint_.prefetch();
   }
 
   void tell_kernel() {

@@ -27,7 +27,7 @@ class Alarm {
     if (at < due_) bring_forward(at);
   }
   /// Says what the next ring will work on.
-  void expect(const Footprint& footprint) { footprint_ = footprint; }
+  void expect(Footprint footprint) { footprint_ = footprint; }
   void cancel() {
     if (due_ != kNever) withdraw();
   }

@@ -14,7 +14,8 @@ class DelayLine {
  public:
   explicit DelayLine(std::function<void(T&)> deliver) : deliver_(std::move(deliver)) {}
 
-  void push(Time at, T item, const Footprint& footprint = {}) {
+  void push(Time at, T item) {
+    const Footprint footprint = footprint_of(item);
     items_.push({at, std::move(item), footprint});
     if (items_.size() == 1) await_first();
   }

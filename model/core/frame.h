@@ -44,9 +44,6 @@ class alignas(kCacheLine) Frame final : public tlm::tlm_generic_payload {
   std::span<std::uint8_t> bytes() { return {get_data_ptr(), get_data_length()}; }
   std::size_t size() const { return get_data_length(); }
   FrameTag& tag() { return tag_; }
-  /// The object with its headers, and with all its bytes.
-  Extent head() const { return {this, sizeof(Frame) + kCacheLine}; }
-  Extent whole() const { return {this, sizeof(Frame) + kCacheLine + size()}; }
 
  private:
   friend class FramePool;
@@ -55,6 +52,10 @@ class alignas(kCacheLine) Frame final : public tlm::tlm_generic_payload {
   std::size_t size_class_;
   EmbeddedTag<FrameTag> tag_;
 };
+
+inline Footprint footprint_of(const FrameRef& frame) {
+  return {&*frame, sizeof(Frame) + kCacheLine + frame->size()};
+}
 
 /// A transaction of its own for a frame's next hop, which may begin before the last one has ended.
 class FrameHop final : public tlm::tlm_generic_payload {

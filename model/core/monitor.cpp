@@ -25,26 +25,27 @@ void Monitor::unsubscribe(Observer& observer) {
 
 std::map<std::string, Component> Monitor::components() const {
   std::map<std::string, Component> all;
-  for (const auto& [name, books] : components_) all[name] = component(name);
+  for (const auto& [name, statistics] : components_) all[name] = component(name);
   return all;
 }
 
 Component Monitor::component(const std::string& name) const {
   const auto found = components_.find(name);
   if (found == components_.end()) throw std::out_of_range("no component is named '" + name + "'");
-  const Books& books = found->second;
+  const Statistics& statistics = found->second;
   Component totals;
-  for (const auto& [counter, account] : books.counters) totals.counters[counter] = account.total();
-  for (const auto& [resource, account] : books.resources)
+  for (const auto& [counter, account] : statistics.counters)
+    totals.counters[counter] = account.total();
+  for (const auto& [resource, account] : statistics.resources)
     totals.resources[resource] = account.total();
   return totals;
 }
 
 Counter Monitor::counter(const std::string& component, std::string_view name) const {
-  const auto books = components_.find(component);
-  if (books == components_.end()) return 0;
-  const auto account = books->second.counters.find(name);
-  return account == books->second.counters.end() ? 0 : account->second.total();
+  const auto statistics = components_.find(component);
+  if (statistics == components_.end()) return 0;
+  const auto account = statistics->second.counters.find(name);
+  return account == statistics->second.counters.end() ? 0 : account->second.total();
 }
 
 void Monitor::report(const SignalChange& change) const {

@@ -108,14 +108,14 @@ class Monitor {
  private:
   friend class Scope;
 
-  struct Books {
+  struct Statistics {
     std::map<std::string, Account<Counter>, std::less<>> counters;
     std::map<std::string, Account<Usage>, std::less<>> resources;
   };
 
   static inline unsigned signal_listeners_ = 0;
 
-  std::map<std::string, Books> components_;
+  std::map<std::string, Statistics> components_;
   std::vector<SignalInfo> signals_;
   std::vector<Observer*> observers_;
   std::vector<Observer*> milestone_observers_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -8,18 +7,16 @@ namespace pvrdma {
 
 inline constexpr std::size_t kCacheLine = 64;
 
-/// Some of the simulator's own memory. It is only ever prefetched, so it may have been freed.
-class Extent {
+/// The simulator's own memory that an alarm is going to work on. With hundreds of hosts, that has
+/// left the processor's caches by the time it rings, so the scheduler asks for it one alarm
+/// earlier. It is only ever prefetched, so it may have been freed.
+class Footprint {
  public:
-  Extent() = default;
-  Extent(const void* start, std::size_t size) {
+  Footprint() = default;
+  Footprint(const void* start, std::size_t size) {
     const auto address = reinterpret_cast<std::uintptr_t>(start);
     const std::size_t lines = (address % kCacheLine + size + kCacheLine - 1) / kCacheLine;
     packed_ = address / kCacheLine << kCountBits | (lines < kMostLines ? lines : kMostLines);
-  }
-  template <typename T>
-  static Extent of(const T& object) {
-    return {&object, sizeof object};
   }
 
   void prefetch() const {
@@ -37,8 +34,10 @@ class Extent {
   std::uint64_t packed_ = 0;
 };
 
-/// What an alarm is going to work on. With hundreds of hosts, that has left the processor's caches
-/// by the time it rings, so the scheduler asks for it one alarm earlier. It changes only speed.
-using Footprint = std::array<Extent, 2>;
+/// What a delay line names for an item. A type that refers to much memory overloads it.
+template <typename T>
+Footprint footprint_of(const T& /*item*/) {
+  return {};
+}
 
 }  // namespace pvrdma

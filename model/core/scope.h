@@ -89,7 +89,7 @@ class Scope {
   friend class Meter;
 
   Monitor* monitor_;
-  std::pair<const std::string, Monitor::Books>* entry_;
+  std::pair<const std::string, Monitor::Statistics>* entry_;
   std::uint32_t node_;
 };
 

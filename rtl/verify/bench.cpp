@@ -36,10 +36,10 @@ class Bench {
       : random_(seed, build.name),
         moderation_(random_moderation(random_, build.timers)),
         // Skipped handles are filled one a cycle.
-        patience_((2000 + Cycle{build.limits.qps} + build.limits.cqs + build.limits.srqs) *
-                  (options.timing.latency + options.timing.tolerance)),
+        timeout_((2000 + Cycle{build.limits.qps} + build.limits.cqs + build.limits.srqs) *
+                 (options.timing.latency + options.timing.tolerance)),
         scoreboard_(build.limits, moderation_, options.timing),
-        monitor_({options.timing.latency + options.timing.tolerance, patience_}),
+        monitor_({options.timing.latency + options.timing.tolerance, timeout_}),
         stimulus_(random_, build.limits, scoreboard_.cqs()),
         // Random state at power-up finds a missing reset, but would count as toggles.
         code_coverage_(seed % 2 == 1 ? options.coverage : nullptr),
@@ -63,7 +63,7 @@ class Bench {
     stimulus_.drain();
     for (Cycle edges = 0; !result_.mismatch && !drained(); ++edges) {
       edge(kNoCycle);
-      if (edges > patience_)
+      if (edges > timeout_)
         fail("idle", "the slice to drain", fmt::format("{} more cycles", edges));
     }
     if (code_coverage_ != nullptr) {
@@ -116,7 +116,7 @@ class Bench {
 
   Random random_;
   Moderation moderation_;
-  Cycle patience_;
+  Cycle timeout_;
   Scoreboard scoreboard_;
   ProtocolMonitor monitor_;
   Stimulus stimulus_;

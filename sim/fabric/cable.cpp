@@ -9,7 +9,6 @@ constexpr std::uint32_t kEthernetHeaderBytes = 14;
 constexpr std::uint32_t kShortestFrame = 60;
 constexpr std::uint32_t kFcsPreambleAndGap = 4 + 8 + 12;
 constexpr std::uint32_t kLrhAndVcrc = 8 + 2;
-constexpr std::size_t kLongQueue = 4;
 
 /// What precedes the BTH, and InfiniBand does without inside one subnet.
 std::uint32_t routing_header_bytes(std::span<const std::uint8_t> frame) {
@@ -65,7 +64,6 @@ Time Cable::transmit(QueuedFrame& queued) {
 void Cable::enqueue(QueuedFrame queued) {
   if (queue_.empty() && !paused_) {
     const Time start = std::max(queued.ready, port_.free_at());
-    alarm_.expect({queued.frame->head()});
     alarm_.ring_by(start - std::min(start, lookahead_));
   }
   queue_.push(std::move(queued));
@@ -75,16 +73,10 @@ void Cable::drain() {
   while (!queue_.empty() && !paused_) {
     const Time start = std::max(queue_.front().ready, port_.free_at());
     if (start > now() + lookahead_) {
-      alarm_.expect({queue_.front().frame->head()});
       alarm_.ring_by(start - lookahead_);
       return;
     }
     QueuedFrame queued = queue_.pop();
-    // The frames of a long queue have left the processor's caches. A frame's size is in its head.
-    if (queue_.size() > kLongQueue) {
-      queue_[kLongQueue].frame->head().prefetch();
-      queue_.front().frame->whole().prefetch();
-    }
     transmit(queued);
   }
 }

@@ -107,7 +107,7 @@ void Switch::receive(Port& in, FrameRef& frame, Time first_bit, Time last_bit) {
     const Time sending = cable.time_of(wire_bytes(frame->bytes(), cable.params().framing));
     if (stored + sending < length) ready += length - stored - sending;
   }
-  in.crossing.push(ready, frame, {frame->head()});
+  in.crossing.push(ready, frame);
 }
 
 void Switch::forward(Port& in, FrameRef& frame) {

@@ -50,13 +50,13 @@ void Guest::boot(const Qemu& qemu, const std::filesystem::path& image) {
   const std::string prefix = speaks_alone ? "" : fmt::format("[{}] ", machine_.index);
   const bool terminal = has_terminal(options_, machine_.index);
   machine_.image = image;
-  control_ = Connection(add_port("control"));
-  barrier_ = Connection(add_port("barrier"));
+  control_ = StreamSocket(add_port("control"));
+  barrier_ = StreamSocket(add_port("barrier"));
   output_.emplace(add_port("output"), STDOUT_FILENO, prefix);
   error_.emplace(add_port("error"), STDERR_FILENO, prefix);
   if (machine_.index == 0) input_.emplace(add_port("input", terminal), terminal);
   int console = -1;
-  console_ = Connection(socket_to_qemu(console));
+  console_ = StreamSocket(socket_to_qemu(console));
 
   qemu_.emplace([&]() -> int {
     // Out of reach of Ctrl-C, which is for the launcher to handle.

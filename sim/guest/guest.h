@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "posix/subprocess.h"
-#include "sim/guest/connection.h"
 #include "sim/guest/guest_options.h"
 #include "sim/guest/guest_system.h"
 #include "sim/guest/qemu.h"
 #include "sim/guest/relay.h"
+#include "sim/guest/stream_socket.h"
 
 namespace pvrdma::sim::guest {
 
@@ -55,9 +55,9 @@ class Guest {
   std::filesystem::path folder_;
   VirtualMachine machine_;
   std::vector<posix::Descriptor> qemus_ends_;
-  Connection control_;
-  Connection barrier_;
-  Connection console_;
+  StreamSocket control_;
+  StreamSocket barrier_;
+  StreamSocket console_;
   std::string log_;
   std::optional<OutputRelay> output_;
   std::optional<OutputRelay> error_;

@@ -71,7 +71,7 @@ class Launcher {
 
   void start_model(const GuestModel& model) {
     auto ends = posix::socket_pair();
-    to_model_ = Connection(std::move(ends.first));
+    to_model_ = StreamSocket(std::move(ends.first));
     models_ends_ = {.protocol = qemu_.protocol, .launcher = std::move(ends.second)};
     for (Guest& guest : guests_) models_ends_.guests.push_back(guest.connect_model(qemu_.protocol));
     model_.emplace([&] {
@@ -168,7 +168,7 @@ class Launcher {
   posix::Descriptor signals_ = catch_signals();
   posix::TemporaryFolder scratch_;
   std::deque<Guest> guests_;
-  Connection to_model_;
+  StreamSocket to_model_;
   /// Kept open here too, since a QEMU that loses its device floods its log.
   ModelSockets models_ends_;
   std::optional<posix::Subprocess> model_;

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "model/abi/bytes.h"
-#include "sim/guest/connection.h"
 #include "sim/guest/device_server.h"
+#include "sim/guest/stream_socket.h"
 
 namespace pvrdma::sim::guest {
 namespace {
@@ -68,7 +68,7 @@ class ProxyServer : public DeviceServer {
       const auto header = abi::load<Header>(device_.input());
       if (header.size > sizeof(MemoryMap)) refuse("a message of {} bytes", header.size);
       if (device_.input().size() < sizeof header + header.size) return;
-      const Connection::Message message = device_.take(sizeof header + header.size);
+      const StreamSocket::Message message = device_.take(sizeof header + header.size);
       serve(header.command, std::span(message.bytes).subspan(sizeof header), message.descriptors);
     }
   }
@@ -117,8 +117,8 @@ class ProxyServer : public DeviceServer {
   }
 
   PciFunction& function_;
-  Connection device_;
-  Connection qtest_;
+  StreamSocket device_;
+  StreamSocket qtest_;
 };
 
 }  // namespace

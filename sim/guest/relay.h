@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "sim/guest/connection.h"
 #include "sim/guest/poller.h"
+#include "sim/guest/stream_socket.h"
 
 namespace pvrdma::sim::guest {
 
@@ -26,7 +26,7 @@ class OutputRelay {
   void pass_on();
   void write(const std::string& text) const;
 
-  Connection from_;
+  StreamSocket from_;
   int to_;
   std::string prefix_;
   std::uint64_t passed_ = 0;
@@ -47,7 +47,7 @@ class InputRelay {
  private:
   void read_input();
 
-  Connection to_;
+  StreamSocket to_;
   bool is_terminal_;
   bool at_end_ = false;
   std::optional<termios> saved_mode_;

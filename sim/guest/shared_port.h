@@ -13,7 +13,7 @@
 #include "model/tlm/initiator_port.h"
 #include "model/tlm/target_port.h"
 #include "sim/fabric/fabric.h"
-#include "sim/guest/connection.h"
+#include "sim/guest/stream_socket.h"
 
 namespace pvrdma::sim::guest {
 
@@ -52,7 +52,7 @@ class SharedPort : public sc_core::sc_module {
   TargetPort from_adapter_{
       "from_adapter", [this](Payload& payload, Time at) { return on_adapter_frame(payload, at); }};
   bool has_adapter_;
-  Connection netdev_;
+  StreamSocket netdev_;
   Count dropped_;
   Fifo<Outgoing> outgoing_;
   Time free_at_ = 0;  ///< kNever while the fabric has the first of `outgoing_`.

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "model/abi/bytes.h"
-#include "sim/guest/connection.h"
 #include "sim/guest/device_server.h"
+#include "sim/guest/stream_socket.h"
 #include "sim/guest/vfio_function.h"
 
 namespace pvrdma::sim::guest {
@@ -29,7 +29,7 @@ class VfioUserServer : public DeviceServer {
     poller.watch(listener_.get(), POLLIN, [this] {
       const int socket = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC);
       connection_ =
-          Connection(posix::Descriptor(posix::checked(socket, "accept QEMU's connection")));
+          StreamSocket(posix::Descriptor(posix::checked(socket, "accept QEMU's connection")));
       listener_ = {};
     });
   }
@@ -92,7 +92,7 @@ class VfioUserServer : public DeviceServer {
             fmt::format("QEMU's vfio-user device sent a message of {} bytes", header.size));
       }
       if (connection_.input().size() < header.size) return;
-      Connection::Message message = connection_.take(header.size);
+      StreamSocket::Message message = connection_.take(header.size);
       const Reply reply =
           serve(header.command, Body(message.bytes).subspan(sizeof header), message.descriptors);
       if ((header.flags & kWantsNoReply) != 0) continue;
@@ -187,7 +187,7 @@ class VfioUserServer : public DeviceServer {
   PciFunction& function_;
   VfioFunction vfio_;
   posix::Descriptor listener_;
-  Connection connection_;
+  StreamSocket connection_;
 };
 
 }  // namespace

@@ -9,12 +9,6 @@
 namespace pvrdma::sim {
 namespace {
 
-Footprint footprint_of(const Payload& payload) {
-  constexpr std::size_t kWithTheSendersState = 384;
-  return {Extent(&payload, kWithTheSendersState),
-          Extent(payload.get_data_ptr(), payload.get_data_length())};
-}
-
 bool is_message(const Payload& payload) {
   return payload.is_write() && payload.get_address() >> 20 == kMsiAddress >> 20;
 }
@@ -92,7 +86,7 @@ Time DmaTarget::post(const Transfer& write) {
 
   payload.acquire();
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
-  posted_.push(writes_visible_, write, footprint_of(payload));
+  posted_.push(writes_visible_, write);
   return link_free;
 }
 
@@ -165,7 +159,6 @@ Time DmaTarget::send_request(Transfer read) {
   read.tag->wait += read.ready - data_ready;
   read.issued = start;
 
-  read.footprint = footprint_of(*read.payload);
   reads_.push(read);
   if (reads_.size() == 1) await_first_read();
   return start + duration;
@@ -180,7 +173,6 @@ void DmaTarget::complete_reads() {
 }
 
 void DmaTarget::await_first_read() {
-  read_alarm_.expect(reads_.front().footprint);
   read_alarm_.ring_by(std::max(reads_.front().ready, lanes_.down.free_at()));
 }
 

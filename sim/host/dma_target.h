@@ -43,7 +43,6 @@ class DmaTarget : public sc_core::sc_module {
     Time ready = 0;
     Time issued = 0;  ///< When a read took its tags.
     std::uint32_t tags = 0;
-    Footprint footprint;
   };
   struct TagReturn {
     Time at = 0;

@@ -32,7 +32,7 @@ void Poller::start(Handlers handlers) {
     return;
   }
   queue_.on_entry([this] {
-    if (wake_.due() == kNever) overdue_.ring_by(cpu_.time() + testbed_.patience());
+    if (wake_.due() == kNever) overdue_.ring_by(cpu_.time() + testbed_.wakeup_timeout());
   });
   queue_.on_event([this] { on_event(); });
   queue_.arm();
@@ -66,7 +66,7 @@ void Poller::check_sleeper() {
       "lost_wakeup",
       fmt::format("{}: a thread sleeps on CQ {}, which is armed and has had an unread entry for "
                   "{:.0f} us with no notification",
-                  scope_.name(), queue_.handle(), to_ns(testbed_.patience()) / 1000));
+                  scope_.name(), queue_.handle(), to_ns(testbed_.wakeup_timeout()) / 1000));
 }
 
 }  // namespace pvrdma::sim

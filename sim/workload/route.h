@@ -6,7 +6,7 @@
 
 #include "sim/measure/tally.h"
 #include "sim/workload/endpoint.h"
-#include "sim/workload/payload.h"
+#include "sim/workload/payload_checker.h"
 
 namespace pvrdma::sim {
 
@@ -80,7 +80,7 @@ class Route : private DatagramTracker::Sender {
   Endpoint& to_;
   Branch branch_;
   Listener& listener_;
-  Payload payload_;
+  PayloadChecker payload_;
   std::vector<abi::UdOperands> destinations_;  ///< Of each QP, for datagrams.
   std::vector<Queue> queues_;
   std::vector<SendRequest> sends_;

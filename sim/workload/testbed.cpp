@@ -23,7 +23,7 @@ Time local_round_trip(const NodeParams& node) {
          (adapter.slice.latency_cycles + 4) * (kSecond / adapter.slice.clock);
 }
 
-Time patience_for(const NodeParams& node, const SystemParams& params, std::uint32_t nodes) {
+Time wakeup_timeout_for(const NodeParams& node, const SystemParams& params, std::uint32_t nodes) {
   const QpParams& qp = node.adapter.qp;
   const ByteClock pcie(node.host.pcie.tlp_rate());
   const ByteClock wire(static_cast<double>(node.link.rate));
@@ -58,10 +58,10 @@ Testbed::Testbed(System& system, Runner& runner, std::uint64_t seed,
   const SystemParams& params = system.params();
   for (std::uint32_t index = 0; index < system.nodes(); ++index) {
     const NodeParams& node = params.node(index);
-    patience_ = std::max(patience_, patience_for(node, params, system.nodes()));
+    wakeup_timeout_ = std::max(wakeup_timeout_, wakeup_timeout_for(node, params, system.nodes()));
     settling_ = std::max(settling_, 8 * local_round_trip(node));
   }
-  Time stall_limit = 2 * patience_;
+  Time stall_limit = 2 * wakeup_timeout_;
   for (const Channel& channel : channels) {
     stall_limit = std::max(stall_limit, 2 * time_to_give_up(channel));
   }

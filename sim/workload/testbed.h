@@ -27,7 +27,7 @@ class Testbed {
   ProtectionDomain& domain(std::uint32_t node);
 
   /// Far longer than a wake-up can be on its way.
-  Time patience() const { return patience_; }
+  Time wakeup_timeout() const { return wakeup_timeout_; }
   /// Long enough for the last writes and doorbells of a round to land.
   Time settling() const { return settling_; }
   void settle() const;
@@ -49,7 +49,7 @@ class Testbed {
   PathTracker tracker_;
   DatagramTracker datagrams_;
   std::map<std::uint32_t, Process> processes_;
-  Time patience_ = 0;
+  Time wakeup_timeout_ = 0;
   Time settling_ = 0;
 };
 

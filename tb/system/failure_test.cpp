@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/workload/payload.h"
+#include "sim/workload/payload_checker.h"
 #include "tb/system/outcomes.h"
 
 namespace pvrdma::sim {
@@ -160,7 +160,7 @@ class PayloadCheck : public testing::Test {
   Testbed testbed_{system_, runner_, 1, {}};
   Channel channel_{.name = "flow", .sizes = {{128, 128}}};
   Tally tally_{"flow", {}};
-  Payload payload_{testbed_, channel_, tally_, [](const Message& /*message*/) {}};
+  PayloadChecker payload_{testbed_, channel_, tally_, [](const Message& /*message*/) {}};
   std::array<SendRequest, 2> requests_;
 };
 

@@ -18,20 +18,20 @@ struct Outbound {
   std::uint32_t dest_qpn = 0;
   roce::Psn psn;
 
-  // Of a request.
+  // Only a request has these.
   roce::Psn end_psn;
   bool expects_response = false;
   std::uint32_t sequence = 0;
   std::uint32_t generation = 0;
 
-  Reply reply;  ///< Of an ACK or NAK.
+  Reply reply;  ///< Only an ACK or NAK has it.
 
-  // Its payload.
+  // The progress of the DMA reads of its payload.
   std::uint32_t reads_left = 0;
   bool read_failed = false;
   Time data_at = 0;
 
-  // Of the last packet of a message, which carries the critical path.
+  // Only the last packet of a message has these, since it carries the critical path.
   OperationId operation;
   Stage held_by = Stage::schedule;
   Time launched_at = 0;

@@ -1,4 +1,4 @@
-#include "sim/workload/payload.h"
+#include "sim/workload/payload_checker.h"
 
 #include <fmt/format.h>
 
@@ -33,7 +33,8 @@ bool comes_in_cqes(Testbed& testbed, const Channel& channel) {
 
 }  // namespace
 
-Payload::Payload(Testbed& testbed, const Channel& channel, Tally& tally, Landed landed)
+PayloadChecker::PayloadChecker(Testbed& testbed, const Channel& channel, Tally& tally,
+                               Landed landed)
     : testbed_(testbed),
       channel_(channel),
       tally_(tally),
@@ -55,12 +56,12 @@ Payload::Payload(Testbed& testbed, const Channel& channel, Tally& tally, Landed 
 }
 
 // The operand of an atomic has the same offset as the slot that its old value returns to.
-std::uint64_t Payload::source_offset(const Message& message) const {
+std::uint64_t PayloadChecker::source_offset(const Message& message) const {
   return channel_.is_atomic() ? layout_.sink_offset(message.qp, message.sequence)
                               : layout_.source_offset(message.qp, message.sequence);
 }
 
-void Payload::prepare(const Message& message, SendRequest& request) const {
+void PayloadChecker::prepare(const Message& message, SendRequest& request) const {
   const std::uint64_t sink = layout_.sink_offset(message.qp, message.sequence);
   const std::uint64_t source = source_offset(message);
   request.opcode = kVerbOpcodes[static_cast<std::size_t>(channel_.verb)];
@@ -81,7 +82,7 @@ void Payload::prepare(const Message& message, SendRequest& request) const {
   }
 }
 
-void Payload::expect(const Message& message) {
+void PayloadChecker::expect(const Message& message) {
   Cursor& cursor = cursors_[message.qp];
   // Datagrams take the receives in the order of their arrival, which need not be their own.
   const std::uint32_t position = cursor.expected++;
@@ -92,7 +93,7 @@ void Payload::expect(const Message& message) {
   if (channel_.verb == Verb::send || message.size != 0) ++awaited_;
 }
 
-void Payload::on_write(std::uint64_t offset, std::span<const std::uint8_t> bytes) {
+void PayloadChecker::on_write(std::uint64_t offset, std::span<const std::uint8_t> bytes) {
   const std::uint32_t qp = layout_.qp_of_sink(offset);
   if (qp >= cursors_.size() || cursors_[qp].landing.empty()) {
     report_wrong(qp, 0, fmt::format("{} bytes landed at offset {} unasked", bytes.size(), offset));
@@ -118,8 +119,8 @@ void Payload::on_write(std::uint64_t offset, std::span<const std::uint8_t> bytes
   if (channel_.verb == Verb::write) landed_(expected.message);
 }
 
-void Payload::verify(const Expected& expected, std::uint32_t position,
-                     std::span<const std::uint8_t> bytes) {
+void PayloadChecker::verify(const Expected& expected, std::uint32_t position,
+                            std::span<const std::uint8_t> bytes) {
   const Message& message = expected.message;
   const std::uint64_t old_value = channel_.is_atomic() ? layout_.earlier_uses(message.sequence) : 0;
   const auto sent = channel_.is_atomic() ? abi::bytes_of(old_value).subspan(position, bytes.size())
@@ -136,7 +137,7 @@ void Payload::verify(const Expected& expected, std::uint32_t position,
   }
 }
 
-void Payload::require_landed(std::uint32_t qp, std::uint32_t position) const {
+void PayloadChecker::require_landed(std::uint32_t qp, std::uint32_t position) const {
   const Fifo<Expected>& landing = cursors_[qp].landing;
   if (!landing.empty() && static_cast<std::int32_t>(position - landing.front().position) >= 0) {
     report_wrong(qp, landing.front().message.sequence,
@@ -144,12 +145,12 @@ void Payload::require_landed(std::uint32_t qp, std::uint32_t position) const {
   }
 }
 
-void Payload::complete(std::uint32_t qp, std::uint32_t sequence) const {
+void PayloadChecker::complete(std::uint32_t qp, std::uint32_t sequence) const {
   if (channel_.fetches()) require_landed(qp, sequence);
 }
 
-std::optional<Message> Payload::receive(std::uint32_t qp, std::uint32_t count,
-                                        const abi::Cqe& cqe) {
+std::optional<Message> PayloadChecker::receive(std::uint32_t qp, std::uint32_t count,
+                                               const abi::Cqe& cqe) {
   Fifo<Expected>& unreceived = cursors_[qp].unreceived;
   if (unreceived.empty() || header_size_ + unreceived.front().message.size != cqe.byte_len) {
     report_wrong(qp, count,
@@ -166,8 +167,8 @@ std::optional<Message> Payload::receive(std::uint32_t qp, std::uint32_t count,
   return expected.message;
 }
 
-void Payload::report_wrong(std::uint32_t qp, std::uint32_t sequence,
-                           const std::string& what) const {
+void PayloadChecker::report_wrong(std::uint32_t qp, std::uint32_t sequence,
+                                  const std::string& what) const {
   testbed_.runner().fail(
       "wrong_data", fmt::format("{}, message {} of QP {} from node {} to {}: {}", channel_.name,
                                 sequence, qp, channel_.src, channel_.dst, what));

@@ -17,15 +17,15 @@
 namespace pvrdma::sim::guest {
 
 /// A buffered stream socket that never blocks. Once the peer has gone, what is sent is dropped.
-class Connection {
+class StreamSocket {
  public:
   struct Message {
     std::vector<std::uint8_t> bytes;
     std::vector<posix::Descriptor> descriptors;
   };
 
-  Connection() = default;
-  explicit Connection(posix::Descriptor socket) : socket_(std::move(socket)) {}
+  StreamSocket() = default;
+  explicit StreamSocket(posix::Descriptor socket) : socket_(std::move(socket)) {}
 
   bool is_open() const { return static_cast<bool>(socket_); }
   /// Goes on sending, and calls `on_input` when more has come. With none, it leaves input waiting.

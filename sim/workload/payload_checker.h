@@ -17,12 +17,12 @@ namespace pvrdma::sim {
 
 /// The memory of a channel, and the check of each DMA write as it lands there: a QP's bytes must
 /// come once, in order, and in their place.
-class Payload {
+class PayloadChecker {
  public:
   using Landed = std::function<void(const Message&)>;
 
   /// `landed` hears of each WRITE when its last byte is visible.
-  Payload(Testbed& testbed, const Channel& channel, Tally& tally, Landed landed);
+  PayloadChecker(Testbed& testbed, const Channel& channel, Tally& tally, Landed landed);
 
   /// Gives a request its opcode and operands.
   void prepare(const Message& message, SendRequest& request) const;

@@ -1,4 +1,4 @@
-#include "sim/guest/connection.h"
+#include "sim/guest/stream_socket.h"
 
 #include <sys/socket.h>
 
@@ -9,7 +9,7 @@
 
 namespace pvrdma::sim::guest {
 
-void Connection::watch(Poller& poller, const std::function<void()>& on_input) {
+void StreamSocket::watch(Poller& poller, const std::function<void()>& on_input) {
   if (!is_open()) return;
   if (!output_.empty()) poller.watch(socket_.get(), POLLOUT, [this] { flush(); });
   if (!on_input) return;
@@ -19,7 +19,7 @@ void Connection::watch(Poller& poller, const std::function<void()>& on_input) {
   });
 }
 
-void Connection::receive() {
+void StreamSocket::receive() {
   constexpr std::size_t kMostDescriptors = 16;
   std::array<std::uint8_t, 65536> bytes;  // NOLINT(*-member-init): only what is received is read.
   alignas(cmsghdr) std::array<char, CMSG_SPACE(kMostDescriptors * sizeof(int))> control{};
@@ -48,7 +48,7 @@ void Connection::receive() {
   }
 }
 
-Connection::Message Connection::take(std::size_t size) {
+StreamSocket::Message StreamSocket::take(std::size_t size) {
   const auto bytes = input().first(size);
   Message message{{bytes.begin(), bytes.end()}, {}};
   taken_ += size;
@@ -59,12 +59,12 @@ Connection::Message Connection::take(std::size_t size) {
   return message;
 }
 
-std::string Connection::take_text(std::size_t size) {
+std::string StreamSocket::take_text(std::size_t size) {
   const Message message = take(size);
   return {message.bytes.begin(), message.bytes.end()};
 }
 
-std::optional<std::string> Connection::take_line() {
+std::optional<std::string> StreamSocket::take_line() {
   const auto bytes = input();
   const auto end = std::ranges::find(bytes, '\n');
   if (end == bytes.end()) return std::nullopt;
@@ -73,17 +73,17 @@ std::optional<std::string> Connection::take_line() {
   return line;
 }
 
-void Connection::send(std::span<const std::uint8_t> bytes) {
+void StreamSocket::send(std::span<const std::uint8_t> bytes) {
   const bool idle = output_.empty();
   output_.insert(output_.end(), bytes.begin(), bytes.end());
   if (idle || !is_open()) flush();
 }
 
-void Connection::send(std::string_view text) {
+void StreamSocket::send(std::string_view text) {
   send({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
 }
 
-void Connection::flush() {
+void StreamSocket::flush() {
   const ssize_t sent =
       ::send(socket_.get(), output_.data(), output_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   if (sent >= 0) {
@@ -93,6 +93,6 @@ void Connection::flush() {
   }
 }
 
-void Connection::end_output() { shutdown(socket_.get(), SHUT_WR); }
+void StreamSocket::end_output() { shutdown(socket_.get(), SHUT_WR); }
 
 }  // namespace pvrdma::sim::guest
