@@ -87,6 +87,12 @@ class Rtl {
   virtual void add_coverage(CoverageCounts& counts) = 0;
 };
 
+/// Which of the optional ports the RTL has. In Pins, those that it lacks are always low.
+struct OptionalPorts {
+  bool idle = true;    ///< idle_o and both wake ports: a stopped clock needs them to start again.
+  bool commit = true;  ///< Both commit ports.
+};
+
 /// The RTL, compiled with one set of parameters.
 struct RtlBuild {
   std::string_view name;
@@ -94,6 +100,7 @@ struct RtlBuild {
   std::uint32_t timers = 0;
   /// The instance has been reset.
   std::unique_ptr<Rtl> (*make)(const RtlOptions&) = nullptr;
+  OptionalPorts ports;
 };
 
 /// The build that simulations use.

@@ -9,6 +9,19 @@
 
 namespace pvrdma::cosim {
 
+template <typename Model>
+concept HasIdlePorts = requires(Model top) {
+  top.idle_o;
+  top.wake_valid_o;
+  top.wake_at_o;
+};
+
+template <typename Model>
+concept HasCommitPorts = requires(Model top) {
+  top.doorbell_commit_o;
+  top.cq_commit_o;
+};
+
 template <typename... Ports>
 void unpack(const Beat& beat, Ports&... ports) {
   const std::uint32_t* field = beat.fields.data();
@@ -74,18 +87,22 @@ void sample_before_edge(const Model& top, Pins& pins) {
   pins.ready = (pins.ready & kOutputs) |
                pack(top.uar_ready_o, top.setup_ready_o, top.completion_ready_o, top.reply_ready_o);
   for_each_stream(valid, [&](Stream stream) { pins.beat(stream) = output_beat(top, stream); });
-  pins.doorbell_step = static_cast<DoorbellStep>(top.doorbell_commit_o);
-  pins.cq_step = static_cast<CqStep>(top.cq_commit_o);
-  pins.idle = top.idle_o != 0;
+  if constexpr (HasCommitPorts<Model>) {
+    pins.doorbell_step = static_cast<DoorbellStep>(top.doorbell_commit_o);
+    pins.cq_step = static_cast<CqStep>(top.cq_commit_o);
+  }
+  if constexpr (HasIdlePorts<Model>) pins.idle = top.idle_o != 0;
 }
 
 template <typename Model>
 void sample_after_edge(const Model& top, Pins& pins) {
-  pins.idle_after = top.idle_o != 0;
-  // The RTL's time has 32 bits and wraps.
-  const auto ahead = static_cast<std::int32_t>(top.wake_at_o - top.now_i);
-  pins.wake =
-      top.wake_valid_o != 0 ? pins.cycle + static_cast<Cycle>(std::max(ahead, 1)) : kNoCycle;
+  if constexpr (HasIdlePorts<Model>) {
+    pins.idle_after = top.idle_o != 0;
+    // The RTL's time has 32 bits and wraps.
+    const auto ahead = static_cast<std::int32_t>(top.wake_at_o - top.now_i);
+    pins.wake =
+        top.wake_valid_o != 0 ? pins.cycle + static_cast<Cycle>(std::max(ahead, 1)) : kNoCycle;
+  }
 }
 
 }  // namespace pvrdma::cosim
