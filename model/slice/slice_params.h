@@ -15,6 +15,8 @@ struct SliceParams {
   Time moderation_time = 0;
   bool skip_idle = true;
   std::uint64_t traced_cq = 1;
+  /// The user has set slice.latency_cycles, if only to its default, so RTL is held to it.
+  bool latency_stated = false;
 
   void declare(ParameterTable& table) {
     table.quantity("slice.clock", clock, Unit::frequency, {100'000, 10'000'000'000},

@@ -45,6 +45,7 @@ struct Pins {
   }
 
   Cycle cycle = 0;
+  std::uint32_t epoch = 0;  ///< What now_i was at cycle 0.
   bool reset = false;
   Moderation moderation;
   StreamSet valid = 0;

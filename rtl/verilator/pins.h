@@ -44,7 +44,7 @@ StreamSet pack(Ports... ports) {
 template <typename Model>
 void drive(Model& top, const Pins& pins) {
   top.rst_ni = !pins.reset;
-  top.now_i = static_cast<std::uint32_t>(pins.cycle);
+  top.now_i = static_cast<std::uint32_t>(pins.cycle + pins.epoch);
   top.moderation_count_i = static_cast<std::uint16_t>(pins.moderation.count);
   top.moderation_cycles_i = pins.moderation.cycles;
   unpack(pins.valid, top.uar_valid_i, top.setup_valid_i, top.completion_valid_i, top.reply_valid_i);

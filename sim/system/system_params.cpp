@@ -12,6 +12,7 @@ namespace pvrdma::sim {
 namespace {
 
 constexpr std::string_view kNodePrefix = "node.";
+constexpr std::string_view kSliceLatency = "slice.latency_cycles";
 
 /// Splits "node.N.KEY".
 std::pair<std::uint32_t, std::string_view> split_node_key(std::string_view key,
@@ -37,6 +38,7 @@ SystemParams SystemParams::from(const std::vector<Setting>& settings, std::uint3
   params.declare(all);
   for (const Setting& setting : settings) {
     if (!setting.key.starts_with(kNodePrefix)) all.set(setting.key, setting.value);
+    if (setting.key == kSliceLatency) params.common.adapter.slice.latency_stated = true;
   }
   for (const Setting& setting : settings) {
     if (!setting.key.starts_with(kNodePrefix)) continue;
@@ -51,6 +53,7 @@ SystemParams SystemParams::from(const std::vector<Setting>& settings, std::uint3
     } catch (const InputError& error) {
       throw InputError(fmt::format("node {}: {}", node, error.what()));
     }
+    if (key == kSliceLatency) params.special.at(node).adapter.slice.latency_stated = true;
   }
   return params;
 }
