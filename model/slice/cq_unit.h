@@ -74,6 +74,9 @@ class CqUnit {
   /// A completion waits to learn whether its CQ is really full, and holds up those behind it.
   bool blocked() const { return blocked_.has_value(); }
   Cycle next_deadline() const { return timers_.empty() ? kNoCycle : timers_.front().deadline; }
+  /// The CQ of the oldest timer. One must be running.
+  std::uint32_t next_timer_cq() const { return timers_.front().cq; }
+  std::size_t timers_running() const { return timers_.size(); }
   Cq state(std::uint32_t handle) const { return handle < cqs_.size() ? cqs_[handle] : Cq{}; }
 
  private:

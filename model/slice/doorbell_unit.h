@@ -29,6 +29,12 @@ Ring ring_of(UarWrite write);
 /// The rules of the doorbell unit, without time. Each step appends its outputs to `out`.
 class DoorbellUnit {
  public:
+  struct Object {
+    std::uint16_t owner_page = 0;
+    bool present = false;
+    std::uint8_t waiting = 0;  ///< A bit for each QueueKind. It outlives the object.
+  };
+
   DoorbellUnit(const SliceLimits& limits, std::vector<Beat>& out);
 
   /// Returns the arm that it passes to the CQ unit, if the doorbell is one.
@@ -40,15 +46,14 @@ class DoorbellUnit {
   void reset();
 
   std::size_t waiting() const { return ready_.size(); }
+  Object state(ObjectKind kind, std::uint32_t handle) const {
+    const std::vector<Object>& objects = tables_[static_cast<std::size_t>(kind)].objects;
+    return handle < objects.size() ? objects[handle] : Object{};
+  }
   /// How many handles below this one no set-up has reached yet.
   std::uint32_t skipped_by(const SliceSetup& setup) const;
 
  private:
-  struct Object {
-    std::uint16_t owner_page = 0;
-    bool present = false;
-    std::uint8_t waiting = 0;  ///< A bit for each QueueKind. It outlives the object.
-  };
   struct Table {
     std::uint32_t limit = 0;
     std::vector<Object> objects;
