@@ -53,7 +53,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libjs-chart.js, libsystemc-dev, libfmt-dev, libisal-dev, pkgconf")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gtkwave, libcsv-dev, libpcap-dev, libtomlplusplus-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "g++, gtkwave, libcsv-dev, libpcap-dev, libtomlplusplus-dev, verilator")
 execute_process(COMMAND bash -c "source cmake/setup.sh && packages_of formal guest | xargs"
                 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE suggested
                 OUTPUT_STRIP_TRAILING_WHITESPACE)

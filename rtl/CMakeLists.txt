@@ -72,16 +72,32 @@ function(pvrdma_add_rtl target)
 endfunction()
 
 set(trace_flags --trace --trace-structs --no-trace-params --trace-max-array 2)
-pvrdma_add_rtl(pvrdma_large_rtl NAME large DIR ${rtl_dir} SIZES ${large_sizes} FLAGS ${trace_flags})
+set(large_flags ${trace_flags})
+set(small_flags ${trace_flags} --coverage-line --coverage-toggle --coverage-user)
+pvrdma_add_rtl(pvrdma_large_rtl NAME large DIR ${rtl_dir} SIZES ${large_sizes} FLAGS ${large_flags})
 
 add_library(pvrdma_cosim STATIC)
 add_library(pvrdma::cosim ALIAS pvrdma_cosim)
-pvrdma_add_folders(pvrdma_cosim rtl/cosim rtl/verilator)
+pvrdma_add_folders(pvrdma_cosim rtl/cosim rtl/design rtl/verilator)
 target_link_libraries(pvrdma_cosim PUBLIC pvrdma_waves
-                      PRIVATE pvrdma_verilator_runtime pvrdma_large_rtl Threads::Threads)
+                      PRIVATE pvrdma_verilator_runtime pvrdma_large_rtl Threads::Threads
+                              PkgConfig::Isal ${CMAKE_DL_LIBS})
 
-pvrdma_add_rtl(pvrdma_small_rtl NAME small DIR ${rtl_dir} SIZES ${small_sizes}
-               FLAGS ${trace_flags} --coverage-line --coverage-toggle --coverage-user)
+foreach(size small large)
+  list(TRANSFORM ${size}_sizes PREPEND -G OUTPUT_VARIABLE parameters)
+  string(JOIN " " ${size}_recipe ${parameters} ${${size}_flags})
+endforeach()
+execute_process(COMMAND ${PVRDMA_VERILATOR} --version OUTPUT_VARIABLE verilator_version
+                COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "[0-9]+\\.[0-9]+" verilator_version "${verilator_version}")
+set(built_in_name built-in)
+if(PVRDMA_RTL_DIR)
+  string(APPEND built_in_name " (from ${rtl_dir})")
+endif()
+configure_file(design/recipes.h.in rtl_recipes.h @ONLY)
+target_include_directories(pvrdma_cosim PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+pvrdma_add_rtl(pvrdma_small_rtl NAME small DIR ${rtl_dir} SIZES ${small_sizes} FLAGS ${small_flags})
 target_compile_options(pvrdma_small_rtl PRIVATE -O1)
 
 add_library(pvrdma_verify STATIC)

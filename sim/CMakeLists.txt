@@ -52,6 +52,8 @@ add_executable(pvrdma-sim)
 pvrdma_add_folders(pvrdma-sim sim/cli)
 target_link_libraries(pvrdma-sim PRIVATE pvrdma_calibrate pvrdma_guest pvrdma_verify CLI11::CLI11
                       pvrdma_allocator)
+# A user's RTL finds the harness and Verilator's run-time library here.
+set_target_properties(pvrdma-sim PROPERTIES ENABLE_EXPORTS ON)
 
 # Nothing here is hot, and optimising the parsers' templates is most of their build time.
 target_compile_options(pvrdma_report PRIVATE -Og)

@@ -16,6 +16,9 @@ struct RtlSliceFactory {
   }
 };
 
+/// As the installed slice_factory(), with any build of the RTL.
+SliceFactory slice_factory(SliceMode mode, const RtlBuild& build, waves::WaveWriter* waves);
+
 /// The inverse of slice_factory().
 SliceMode mode_of(const SliceFactory& factory);
 

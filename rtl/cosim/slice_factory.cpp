@@ -6,8 +6,12 @@
 namespace pvrdma::cosim {
 
 SliceFactory slice_factory(SliceMode mode, waves::WaveWriter* waves) {
+  return slice_factory(mode, large_rtl(), waves);
+}
+
+SliceFactory slice_factory(SliceMode mode, const RtlBuild& build, waves::WaveWriter* waves) {
   if (mode == SliceMode::tlm) return tlm_slice_factory();
-  return RtlSliceFactory{{large_rtl(), mode == SliceMode::lockstep, waves}};
+  return RtlSliceFactory{{build, mode == SliceMode::lockstep, waves}};
 }
 
 SliceMode mode_of(const SliceFactory& factory) {

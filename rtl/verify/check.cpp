@@ -22,14 +22,21 @@ std::string xml_text(const std::string& text) {
 
 }  // namespace
 
-std::string junit_xml(const std::vector<Check>& checks) {
+std::string junit_xml(const std::vector<Check>& checks, const std::string& rtl) {
+  const auto skipped = std::ranges::count(checks, true, &Check::skipped);
   std::string xml = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-      "  <testsuite name=\"pvrdma-sim verify\" tests=\"{}\" failures=\"{}\">\n",
-      checks.size(), std::ranges::count(checks, false, &Check::passed));
+      "  <testsuite name=\"pvrdma-sim verify\" tests=\"{}\" failures=\"{}\" skipped=\"{}\">\n"
+      "    <properties><property name=\"rtl\" value=\"{}\"/></properties>\n",
+      checks.size(), std::ranges::count(checks, false, &Check::passed) - skipped, skipped,
+      xml_text(rtl));
   for (const Check& check : checks) {
     xml += fmt::format(R"(    <testcase classname="{}" name="{}">)", xml_text(check.group),
                        xml_text(check.name));
+    if (check.skipped) {
+      xml += fmt::format("<skipped message=\"{}\"/></testcase>\n", xml_text(check.summary));
+      continue;
+    }
     xml += check.passed ? fmt::format("<system-out>{}</system-out>",
                                       xml_text(check.summary + '\n' + check.details))
                         : fmt::format(R"(<failure message="{}">{}</failure>)",

@@ -12,8 +12,10 @@ struct Check {
   bool passed = false;
   std::string summary;  ///< One line.
   std::string details;
+  bool skipped = false;  ///< It could not be made, so it has not passed. The summary says why.
 };
 
-std::string junit_xml(const std::vector<Check>& checks);
+/// `rtl` names what was checked.
+std::string junit_xml(const std::vector<Check>& checks, const std::string& rtl);
 
 }  // namespace pvrdma::cosim

@@ -57,4 +57,18 @@ std::vector<Check> judge_coverage(const Coverage& coverage) {
   return {lines.judge("lines", 100), toggles.judge("toggles", 95), points.judge("points", 100)};
 }
 
+void add_coverage(Coverage& total, const Coverage& part) {
+  for (const auto& [key, count] : part.code) total.code[key] += count;
+  for (const auto& [name, count] : part.points) total.points[name] += count;
+}
+
+std::string coverage_file(const Coverage& coverage) {
+  std::string text = "# SystemC::Coverage-3\n";
+  for (const auto& [key, count] : coverage.code) text += fmt::format("C '{}' {}\n", key, count);
+  for (const auto& [name, count] : coverage.points) {
+    text += fmt::format("C '\1page\2v_user/bench\1o\2{}\1h\2bench' {}\n", name, count);
+  }
+  return text;
+}
+
 }  // namespace pvrdma::cosim

@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 
 #include <exception>
+#include <utility>
+#include <vector>
 
 #include "model/core/monitor.h"
+#include "posix/descriptor.h"
 #include "rtl/verify/bench.h"
 #include "rtl/verify/coverage_report.h"
+#include "rtl/verify/in_order.h"
 #include "rtl/verify/tools.h"
 #include "waves/views.h"
 #include "waves/wave_writer.h"
@@ -15,6 +19,7 @@ namespace pvrdma::cosim {
 namespace {
 
 constexpr Cycle kCyclesBeforeFailure = 2000;
+constexpr std::uint64_t kMostFailuresListed = 1000;
 
 BenchOptions bench_options(const SliceParams& params) {
   return {.timing = {params.latency_cycles, params.tolerance_cycles},
@@ -42,56 +47,129 @@ std::string record_failure(const RtlBuild& build, std::uint64_t seed, Cycle cycl
                      warning.empty() ? "" : "; " + warning);
 }
 
+Check failure_of(const RtlBuild& build, std::uint64_t seed, const Mismatch& mismatch,
+                 const RegressionOptions& options) {
+  return {"random", std::string(build.name), false,
+          fmt::format("seed {}, cycle {}, stream {}", seed, mismatch.cycle, mismatch.stream),
+          fmt::format("expected: {}\nactual:   {}\nrepeat:   {} --seed {}\n", mismatch.expected,
+                      mismatch.actual, options.command, seed)};
+}
+
+struct SeedRun {
+  SeedResult result;
+  Coverage coverage;
+};
+
+SeedRun run_and_cover(const RtlBuild& build, std::uint64_t seed, const RegressionOptions& options,
+                      bool cover) {
+  SeedRun run;
+  BenchOptions bench = bench_options(options.params);
+  const bool to_file = !options.coverage_folder.empty();
+  if (cover || to_file) bench.coverage = &run.coverage;
+  run.result = run_seed(build, seed, bench);
+  if (to_file && !run.result.mismatch) {
+    posix::write_file(fmt::format("{}/{}-seed-{}.dat", options.coverage_folder, build.name, seed),
+                      coverage_file(run.coverage));
+  }
+  return run;
+}
+
+/// What the seeds of one build have shown.
+struct SeedTally {
+  std::uint64_t edges = 0;
+  std::uint64_t failures = 0;
+  std::vector<std::pair<std::uint64_t, Mismatch>> first_failures;
+};
+
+SeedTally run_seeds(const RtlBuild& build, const RegressionOptions& options, Coverage* coverage) {
+  // Verilator's generator is reproducible only on one thread.
+  const bool serial = options.design != nullptr && options.design->draws_random_numbers();
+  SeedTally tally;
+  run_in_order(
+      options.seeds, serial ? 1 : options.jobs,
+      [&](std::uint64_t i) {
+        return run_and_cover(build, options.first_seed + i, options, coverage != nullptr);
+      },
+      [&](std::uint64_t i, const SeedRun& run) {
+        tally.edges += run.result.edges;
+        if (coverage != nullptr) add_coverage(*coverage, run.coverage);
+        if (!run.result.mismatch) return true;
+        if (++tally.failures <= kMostFailuresListed) {
+          tally.first_failures.emplace_back(options.first_seed + i, *run.result.mismatch);
+        }
+        return options.keep_going;
+      });
+  return tally;
+}
+
 Check check_seeds(const RtlBuild& build, const RegressionOptions& options, Coverage* coverage,
                   bool record) {
-  BenchOptions bench = bench_options(options.params);
-  bench.coverage = coverage;
-  Check check{"random", std::string(build.name)};
-  std::uint64_t edges = 0;
-  for (std::uint64_t i = 0; i < options.seeds; ++i) {
-    const std::uint64_t seed = options.first_seed + i;
-    const SeedResult result = run_seed(build, seed, bench);
-    edges += result.edges;
-    if (!result.mismatch) continue;
-    const Mismatch& mismatch = *result.mismatch;
-    check.summary =
-        fmt::format("seed {}, cycle {}, stream {}", seed, mismatch.cycle, mismatch.stream);
-    check.details = fmt::format("expected: {}\nactual:   {}\nrepeat:   {} --seed {}\n",
-                                mismatch.expected, mismatch.actual, options.command, seed);
-    if (record) {
-      const std::string path =
-          options.wave_path.empty() ? fmt::format("verify-seed-{}.vcd", seed) : options.wave_path;
-      check.details +=
-          "waves:    " + record_failure(build, seed, mismatch.cycle, path, options.params) + '\n';
-    }
-    return check;
+  const SeedTally tally = run_seeds(build, options, coverage);
+  const std::string seeds = options.seeds == 1 ? "1 seed" : fmt::format("{} seeds", options.seeds);
+  if (tally.failures == 0) {
+    return {"random", std::string(build.name), true,
+            fmt::format("{} from {}, {} clock edges, no mismatch", seeds, options.first_seed,
+                        tally.edges)};
   }
-  check.passed = true;
-  check.summary =
-      fmt::format("{} from {}, {} clock edges, no mismatch",
-                  options.seeds == 1 ? "1 seed" : fmt::format("{} seeds", options.seeds),
-                  options.first_seed, edges);
+  const auto& [seed, mismatch] = tally.first_failures.front();
+  Check check = failure_of(build, seed, mismatch, options);
+  if (record) {
+    const std::string path =
+        options.wave_path.empty() ? fmt::format("verify-seed-{}.vcd", seed) : options.wave_path;
+    check.details +=
+        "waves:    " + record_failure(build, seed, mismatch.cycle, path, options.params) + '\n';
+  }
+  if (options.keep_going) check.summary += fmt::format("; {} of {} failed", tally.failures, seeds);
+  for (const auto& [other, its_mismatch] : tally.first_failures) {
+    if (other == seed) continue;
+    check.details += "also:     " + failure_of(build, other, its_mismatch, options).summary + '\n';
+  }
+  if (tally.failures > kMostFailuresListed) {
+    check.details += fmt::format("and {} more\n", tally.failures - kMostFailuresListed);
+  }
   return check;
+}
+
+void run_formal(const RegressionOptions& options, const std::function<void(Check)>& report) {
+  const auto skip = [&report](const char* group, std::string_view name, const std::string& cause) {
+    report({.group = group,
+            .name = std::string(name),
+            .summary = "left out: " + cause,
+            .skipped = true});
+  };
+  const std::string unreadable = "Yosys cannot read the RTL: ";
+  if (const auto error = yosys_parse_error(options.folders, "synthesis")) {
+    skip("static", "synthesis", unreadable + *error);
+  } else {
+    report(check_synthesis(options.folders));
+  }
+  const auto error = yosys_parse_error(options.folders, "proofs");
+  for (const std::string_view proof : kProofs) {
+    const std::string unit = fmt::format("pvrdma_{}", proof);
+    if (options.design != nullptr && !options.design->units.contains(unit)) {
+      skip("formal", proof, "the RTL has no module " + unit);
+    } else if (error) {
+      skip("formal", proof, unreadable + *error);
+    } else {
+      report(check_proof(options.folders, proof));
+    }
+  }
 }
 
 }  // namespace
 
 void run_regression(const RegressionOptions& options, const std::function<void(Check)>& report) {
-  if (options.formal) require_formal_tools();
   report(check_lint(options.folders));
 
   Coverage coverage;
   const Check small =
-      check_seeds(small_rtl(), options, options.coverage ? &coverage : nullptr, true);
+      check_seeds(*options.small, options, options.coverage ? &coverage : nullptr, true);
   report(small);
-  report(check_seeds(large_rtl(), options, nullptr, small.passed));
+  report(check_seeds(*options.large, options, nullptr, small.passed));
   if (options.coverage && small.passed) {
     for (const Check& check : judge_coverage(coverage)) report(check);
   }
-
-  if (!options.formal) return;
-  report(check_synthesis(options.folders));
-  for (const std::string_view proof : kProofs) report(check_proof(options.folders, proof));
+  if (options.formal) run_formal(options, report);
 }
 
 }  // namespace pvrdma::cosim

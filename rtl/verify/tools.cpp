@@ -36,6 +36,11 @@ Check check_lint(const RtlFolders& folders) {
   return run_script(folders, "static", "lint", {"verify/lint"});
 }
 
+std::optional<std::string> yosys_parse_error(const RtlFolders& folders, const char* purpose) {
+  const Check parsed = run_script(folders, "static", "parse", {"verify/parse", purpose});
+  return parsed.passed ? std::nullopt : std::optional(parsed.summary);
+}
+
 Check check_synthesis(const RtlFolders& folders) {
   return run_script(folders, "static", "synthesis", {"verify/synthesise"});
 }

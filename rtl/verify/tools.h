@@ -3,6 +3,7 @@
 // The checks that other programs make of the RTL's source.
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,13 +13,15 @@ namespace pvrdma::cosim {
 
 struct RtlFolders {
   std::string scripts;  ///< The project's rtl/.
-  std::string source;   ///< What the RTL in this program was built from.
+  std::string source;   ///< The built-in RTL's sources, or a copy of a user's design.
 };
 
 /// Throws InputError, naming the package, if Yosys or Z3 is missing.
 void require_formal_tools();
 
 Check check_lint(const RtlFolders& folders);
+/// Yosys's first error, if it cannot read the RTL for "synthesis", or for "proofs".
+std::optional<std::string> yosys_parse_error(const RtlFolders& folders, const char* purpose);
 Check check_synthesis(const RtlFolders& folders);
 
 inline constexpr auto kProofs =

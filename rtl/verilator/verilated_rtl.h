@@ -3,6 +3,7 @@
 #include <verilated.h>
 
 #include <memory>
+#include <mutex>
 
 #include "rtl/cosim/rtl.h"
 #include "rtl/verilator/harness.h"
@@ -15,6 +16,10 @@ template <typename Model>
 class VerilatedRtl final : public Rtl {
  public:
   static std::unique_ptr<Rtl> make(const RtlOptions& options) {
+    // Seeding one context makes every thread seed its generator again, even half-way through
+    // drawing a model's state at power-up.
+    static std::mutex powering_up;
+    const std::scoped_lock lock(powering_up);
     return std::make_unique<VerilatedRtl>(options);
   }
 

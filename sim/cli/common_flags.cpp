@@ -9,6 +9,7 @@
 #include "model/core/input_error.h"
 #include "sim/cli/outputs.h"
 #include "sim/study/test_flags.h"
+#include "sim/study/user_rtl.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -96,8 +97,16 @@ void RequestFlags::declare_simulation(Flags& flags) {
     return [this, key](const std::string& value) { request_.set(key, value); };
   };
   flags.read("--slice", "tlm|rtl|lockstep", into("slice"),
-             "What runs the doorbell and CQ logic (default tlm)");
+             "What runs the doorbell and CQ logic (default tlm, or lockstep with --rtl)");
+  declare_rtl(flags);
   flags.read("--seed", "N", into("seed"), "Seed of all randomness (default 1)");
+}
+
+void RequestFlags::declare_rtl(Flags& flags) {
+  request_.rtl = default_rtl();
+  flags.read(
+      "--rtl", "PATH", [this](const std::string& path) { request_.set("rtl", path); },
+      "Your own slice: a folder or a Verilator -f list (default $PVRDMA_RTL_DIR)");
 }
 
 Request RequestFlags::request() const {
@@ -141,7 +150,6 @@ std::optional<waves::WaveOptions> WaveFlags::options() const {
 }
 
 void declare_limits(Flags& flags, ChildLimits& limits) {
-  constexpr std::uint64_t kMostParallel = 512;
   flags.group("Running");
   flags.quantity("-j,--jobs", limits.parallel, Unit::count, 1, kMostParallel,
                  "Simulations at once (default: one for each processor)");

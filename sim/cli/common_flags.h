@@ -21,8 +21,10 @@ class RequestFlags {
   void declare_workload(Flags& flags);
   /// --preset and --set.
   void declare_parameters(Flags& flags);
-  /// --slice and --seed.
+  /// --slice, --rtl and --seed.
   void declare_simulation(Flags& flags);
+  /// --rtl alone.
+  void declare_rtl(Flags& flags);
 
   /// These throw InputError.
   Request request() const;
@@ -44,6 +46,8 @@ class WaveFlags {
  private:
   waves::WaveOptions options_;
 };
+
+inline constexpr std::uint64_t kMostParallel = 512;
 
 /// -j, --time-limit and --memory-limit.
 void declare_limits(Flags& flags, ChildLimits& limits);

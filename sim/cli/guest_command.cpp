@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "model/core/input_error.h"
-#include "rtl/cosim/slice_factory.h"
+#include "rtl/cosim/rtl_slice_factory.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
@@ -16,6 +16,7 @@
 #include "sim/report/captions.h"
 #include "sim/report/data_files.h"
 #include "sim/report/pcap_writer.h"
+#include "sim/study/user_rtl.h"
 #include "waves/wave_writer.h"
 
 namespace pvrdma::sim {
@@ -82,6 +83,7 @@ class GuestCommand : public Command {
     if (pcap_path_ == "-" || (wave_options_ && wave_options_->path == "-")) {
       throw InputError("standard output is the guest's: give --pcap and --vcd a file");
     }
+    choose_rtl();
     pcap_file_ = outputs_.add(pcap_path_);
     if (pcap_file_ != nullptr) pcap_file_->temp_path();
     if (wave_options_) outputs_.add_waves(wave_options_->path);
@@ -107,6 +109,15 @@ class GuestCommand : public Command {
     options_.scripts = data_folder() / "guest";
   }
 
+  void choose_rtl() {
+    const Request request = request_.request();
+    if (request.runs_user_rtl()) {
+      rtl_ = &build_of(request.rtl, cosim::RtlSize::large);
+      outputs_ = Outputs(design_at(request.rtl).files_read);
+    }
+    if (const std::optional<std::string> name = request.rtl_name()) complain("RTL " + *name);
+  }
+
   /// Runs in the model's process.
   int model(guest::ModelSockets sockets) {
     const Request request = request_.request();
@@ -116,7 +127,7 @@ class GuestCommand : public Command {
     std::optional<waves::WaveWriter> waves;
     if (wave_options_) waves.emplace(monitor, *wave_options_, params_.trace);
     guest::GuestSystem system(std::move(sockets), params_,
-                              cosim::slice_factory(request.slice, waves ? &*waves : nullptr),
+                              cosim::slice_factory(request.slice, *rtl_, waves ? &*waves : nullptr),
                               request.seed, monitor);
     if (waves) waves->start();
     std::optional<PcapWriter> pcap;
@@ -151,6 +162,7 @@ class GuestCommand : public Command {
   WaveFlags wave_flags_;
 
   SystemParams params_;
+  const cosim::RtlBuild* rtl_ = &cosim::large_rtl();
   std::optional<waves::WaveOptions> wave_options_;
   Outputs outputs_;
   OutputFile* pcap_file_ = nullptr;

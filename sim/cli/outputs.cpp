@@ -84,6 +84,15 @@ void ReportFiles::write(Outputs& outputs, const AnyReport& report) const {
 template void ReportFiles::write(Outputs&, const Report&) const;
 template void ReportFiles::write(Outputs&, const Explanation&) const;
 
+void make_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  create_directories(folder, error);
+  if (error) {
+    throw InputError(
+        fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
+  }
+}
+
 void complain(std::string_view message) {
   std::fputs(fmt::format("pvrdma-sim: {}\n", printable(message)).c_str(), stderr);
 }

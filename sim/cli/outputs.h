@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <list>
 #include <string>
@@ -57,6 +58,9 @@ struct ReportFiles {
   OutputFile* csv_file = nullptr;
   OutputFile* html_file = nullptr;
 };
+
+/// With its parents, unless it is there. Throws InputError.
+void make_folder(const std::filesystem::path& folder);
 
 /// One line on standard error, after the program's name.
 void complain(std::string_view message);

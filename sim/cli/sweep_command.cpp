@@ -4,7 +4,6 @@
 #include <optional>
 #include <stdexcept>
 
-#include "model/core/input_error.h"
 #include "posix/shell_line.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/common_flags.h"
@@ -18,20 +17,11 @@
 namespace pvrdma::sim {
 namespace {
 
-void make_folder(const std::filesystem::path& folder) {
-  std::error_code error;
-  create_directories(folder, error);
-  if (error) {
-    throw InputError(
-        fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
-  }
-}
-
 class SweepCommand : public Command {
  public:
   void declare(Flags& flags) override {
     flags.texts("--vary", "KEY=A,B,C", varied_,
-                "A parameter, test flag, scenario key, preset, slice or seed; repeats");
+                "A parameter, test flag, scenario key, preset, slice, rtl or seed; repeats");
     flags.required();
     flags.text("--out", "DIR", folder_, "Gets results.csv, results.json and report.html");
     flags.required();

@@ -7,11 +7,14 @@
 
 #include "model/core/input_error.h"
 #include "posix/shell_line.h"
+#include "posix/temporary.h"
 #include "rtl/verify/regression.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
 #include "sim/report/data_files.h"
+#include "sim/report/table.h"
+#include "sim/study/user_rtl.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -19,8 +22,9 @@ namespace {
 constexpr std::uint64_t kDefaultSeeds = 200;
 
 /// The program by its path, since another build of it may hold other RTL.
-std::string command_to_repeat(const SliceParams& params) {
+std::string command_to_repeat(const SliceParams& params, const std::string& rtl) {
   std::string command = posix::shell_line({this_program(), "verify"});
+  if (!rtl.empty()) command += " --rtl " + posix::shell_line({rtl});
   const SliceParams usual;
   if (params.latency_cycles != usual.latency_cycles) {
     command += fmt::format(" --set slice.latency_cycles={}", params.latency_cycles);
@@ -32,7 +36,8 @@ std::string command_to_repeat(const SliceParams& params) {
 }
 
 std::string check_text(const cosim::Check& check) {
-  std::string text = fmt::format("{}  {:<22}{}\n", check.passed ? "pass" : "FAIL",
+  const char* verdict = check.passed ? "pass" : "FAIL";
+  std::string text = fmt::format("{}  {:<22}{}\n", check.skipped ? "SKIP" : verdict,
                                  check.group + '.' + check.name, check.summary);
   if (check.passed) return text;
   bool line_start = true;
@@ -44,6 +49,18 @@ std::string check_text(const cosim::Check& check) {
   return text;
 }
 
+/// False unless every check passed.
+bool conclude_checks(const std::vector<cosim::Check>& checks) {
+  const auto skipped = std::ranges::count(checks, true, &cosim::Check::skipped);
+  const auto failures = std::ranges::count(checks, false, &cosim::Check::passed) - skipped;
+  if (failures > 0) complain(fmt::format("{} of {} checks failed", failures, checks.size()));
+  if (skipped > 0) {
+    complain(fmt::format("{} of {} checks were left out, so this is no sign-off", skipped,
+                         checks.size()));
+  }
+  return failures + skipped == 0;
+}
+
 class VerifyCommand : public Command {
  public:
   void declare(Flags& flags) override {
@@ -51,7 +68,13 @@ class VerifyCommand : public Command {
                    "The first seed (default 1)");
     flags.quantity("--seeds", seeds_, Unit::count, 1, 1'000'000'000,
                    fmt::format("How many seeds (default {}, or 1 with --seed)", kDefaultSeeds));
+    request_.declare_rtl(flags);
+    flags.quantity("-j,--jobs", options_.jobs, Unit::count, 1, kMostParallel,
+                   "Seeds at once (default: one for each processor)");
+    flags.toggle("--keep-going", options_.keep_going, "Run every seed, and list those that fail");
     flags.toggle("--coverage", options_.coverage, "Require the coverage goals to be met");
+    flags.text("--coverage-dir", "DIR", options_.coverage_folder,
+               "Gets each seed's coverage, for verilator_coverage");
     flags.toggle("--formal", options_.formal, "Synthesise the RTL and prove its assertions");
     flags.text("--junit", "FILE", junit_, "The results as JUnit XML; '-' is standard output");
     flags.text("--vcd", "FILE", options_.wave_path,
@@ -63,27 +86,40 @@ class VerifyCommand : public Command {
     options_.first_seed = first_seed_.value_or(1);
     options_.seeds = seeds_.value_or(first_seed_ ? 1 : kDefaultSeeds);
     options_.params = SystemParams::from(request_.settings(1), 1).node(0).adapter.slice;
-    options_.command = command_to_repeat(options_.params);
     options_.folders = {data_folder() / "rtl", data_folder() / "slice"};
     if (options_.wave_path == "-") throw InputError("--vcd: the waves of a failure need a file");
-    Outputs outputs;
+    if (options_.formal) cosim::require_formal_tools();
+    const std::string rtl = request_.request().rtl;
+    Outputs outputs(rtl.empty() ? std::vector<std::string>() : design_at(rtl).files_read);
     OutputFile* junit = outputs.add(junit_);
     outputs.add_waves(options_.wave_path);
+    if (!rtl.empty()) use_rtl(rtl);
+    if (!options_.coverage_folder.empty()) make_folder(options_.coverage_folder);
+    options_.command = command_to_repeat(options_.params, rtl.empty() ? "" : design_at(rtl).origin);
 
+    const std::string name = rtl.empty() ? cosim::built_in_rtl_name() : design_at(rtl).name();
+    outputs.print(fmt::format("RTL {}\n", printable(name)));
     std::vector<cosim::Check> checks;
     cosim::run_regression(options_, [&](const cosim::Check& check) {
       outputs.print(check_text(check));
       checks.push_back(check);
     });
-    outputs.write(junit, [&checks] { return cosim::junit_xml(checks); });
-    const auto failures = std::ranges::count(checks, false, &cosim::Check::passed);
-    if (failures > 0) complain(fmt::format("{} of {} checks failed", failures, checks.size()));
-    return failures > 0 || outputs.failed() ? kExitFailed : kExitDone;
+    outputs.write(junit, [&] { return cosim::junit_xml(checks, name); });
+    return !conclude_checks(checks) || outputs.failed() ? kExitFailed : kExitDone;
   }
 
  private:
+  void use_rtl(const std::string& path) {
+    options_.design = &design_at(path);
+    options_.small = &build_of(path, cosim::RtlSize::small);
+    options_.large = &build_of(path, cosim::RtlSize::large);
+    options_.design->copy_to(copy_.emplace().path());
+    options_.folders.source = copy_->path();
+  }
+
   RequestFlags request_;
-  cosim::RegressionOptions options_;
+  cosim::RegressionOptions options_{.jobs = processors()};
+  std::optional<posix::TemporaryFolder> copy_;
   std::optional<std::uint64_t> first_seed_;
   std::optional<std::uint64_t> seeds_;
   std::string junit_;

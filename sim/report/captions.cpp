@@ -37,18 +37,20 @@ std::string title_of(const SweepReport& sweep, const SweepReport::Point& point) 
 }
 
 std::string conditions_of(const Report& report) {
-  return fmt::format("Preset {}, slice {}, seed {}",
+  return fmt::format("Preset {}, slice {}, seed {}{}",
                      labelled(report.preset, report.prediction ? 1 : 0, 1), report.slice,
-                     report.seed);
+                     report.seed, report.rtl ? ", RTL " + *report.rtl : "");
 }
 
 std::string conditions_of(const SweepReport& sweep) {
   std::map<std::string, std::vector<bool>> predictions;
   std::set<std::string> slices;
+  std::set<std::string> designs;
   std::set<std::uint64_t> seeds;
   for (const SweepReport::Point& point : sweep.points) {
     predictions[point.report.preset].push_back(point.report.prediction);
     slices.insert(point.report.slice);
+    if (point.report.rtl) designs.insert(*point.report.rtl);
     seeds.insert(point.report.seed);
   }
   std::vector<std::string> presets;
@@ -56,8 +58,9 @@ std::string conditions_of(const SweepReport& sweep) {
   for (const auto& [preset, runs] : predictions) {
     presets.push_back(labelled(preset, std::ranges::count(runs, true), runs.size()));
   }
-  return fmt::format("Preset {}, slice {}, seed {}", fmt::join(presets, " / "),
-                     fmt::join(slices, " / "), fmt::join(seeds, " / "));
+  return fmt::format("Preset {}, slice {}, seed {}{}{}", fmt::join(presets, " / "),
+                     fmt::join(slices, " / "), fmt::join(seeds, " / "),
+                     designs.empty() ? "" : ", RTL ", fmt::join(designs, " / "));
 }
 
 std::string baseline_of(const Explanation& explanation) {

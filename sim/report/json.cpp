@@ -133,6 +133,7 @@ void fields(Report& report, auto&& field) {
   field("prediction", report.prediction);
   field("seed", report.seed);
   field("slice", report.slice);
+  field("rtl", Added{&report.rtl});
   field("params", outcome.params);
   field("status", std::string(outcome.failure ? "failed" : "ok"));
   field("failure", outcome.failure);

@@ -18,6 +18,7 @@ struct Report {
   bool prediction = false;  ///< No measurement of hardware covers this run.
   std::uint64_t seed = 1;
   std::string slice;
+  std::optional<std::string> rtl;  ///< Which ran; nothing for the TLM slice.
   Outcome outcome;
 };
 

@@ -38,11 +38,6 @@ struct {
   int percent_sent = 0;
 } to_parent;
 
-std::size_t processors() {
-  cpu_set_t set;
-  return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
-}
-
 ChildResult attempt(const std::function<std::string()>& work) {
   try {
     return {Status::done, work()};
@@ -142,6 +137,11 @@ class Child {
 };
 
 }  // namespace
+
+std::size_t processors() {
+  cpu_set_t set;
+  return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
+}
 
 void run_in_children(std::size_t count, const ChildLimits& limits,
                      const std::function<std::string(std::size_t)>& work,

@@ -23,6 +23,9 @@ struct ChildResult {
   std::string text;  ///< What the work returned, or else what went wrong.
 };
 
+/// Those that this process may use.
+std::size_t processors();
+
 /// Runs work(0) to work(count - 1), each in a forked child, and calls `done` in this process as
 /// each ends. After Ctrl-C it starts no more and waits for the rest, which a second Ctrl-C kills.
 void run_in_children(std::size_t count, const ChildLimits& limits,

@@ -12,6 +12,7 @@
 #include "sim/study/prediction.h"
 #include "sim/study/scenario_file.h"
 #include "sim/study/test_flags.h"
+#include "sim/study/user_rtl.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -69,10 +70,22 @@ void Request::set(const std::string& key, const std::string& value) {
       throw unknown_name("slice", value, {kSliceModeNames.begin(), kSliceModeNames.end()});
     }
     slice = static_cast<SliceMode>(found - kSliceModeNames.begin());
+    slice_stated = true;
+  } else if (key == "rtl") {
+    if (!std::filesystem::exists(value)) {
+      throw InputError(fmt::format("there is no folder or file list '{}'", value));
+    }
+    rtl = value;
+    if (!slice_stated) slice = SliceMode::lockstep;
   } else {
     std::erase_if(settings, [&key](const Setting& setting) { return setting.key == key; });
     settings.push_back({key, value});
   }
+}
+
+std::optional<std::string> Request::rtl_name() const {
+  if (slice == SliceMode::tlm) return std::nullopt;
+  return rtl.empty() ? cosim::built_in_rtl_name() : design_at(rtl).name();
 }
 
 std::vector<std::string> Request::arguments() const {
@@ -92,7 +105,8 @@ std::vector<std::string> Request::arguments() const {
     }
   }
   if (preset != kDefaultPreset) add("--preset", preset);
-  if (slice != SliceMode::tlm) {
+  if (!rtl.empty()) add("--rtl", rtl.starts_with('-') ? "./" + rtl : rtl);
+  if (slice != SliceMode::tlm || !rtl.empty()) {
     add("--slice", std::string(kSliceModeNames[static_cast<std::size_t>(slice)]));
   }
   if (seed != 1) add("--seed", std::to_string(seed));
@@ -123,11 +137,16 @@ Job prepare(const Request& request, TraceCache* traces) {
   std::ranges::remove_copy_if(request.settings, std::back_inserter(settings), is_workload_key,
                               &Setting::key);
   validate(job.config);
+  if (request.runs_user_rtl()) {
+    job.config.rtl = &build_of(request.rtl, cosim::RtlSize::large);
+    std::ranges::copy(design_at(request.rtl).files_read, std::back_inserter(job.files));
+  }
   job.report = {.command = "pvrdma-sim run " + posix::shell_line(request.arguments()),
                 .preset = request.preset,
                 .prediction = is_prediction(job.preset, job.config),
                 .seed = request.seed,
-                .slice = std::string(kSliceModeNames[static_cast<std::size_t>(request.slice)])};
+                .slice = std::string(kSliceModeNames[static_cast<std::size_t>(request.slice)]),
+                .rtl = request.rtl_name()};
   return job;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,9 +21,14 @@ struct Request {
   std::vector<Setting> settings;
   std::uint64_t seed = 1;
   SliceMode slice = SliceMode::tlm;
+  bool slice_stated = false;
+  std::string rtl;  ///< A folder or a file list; empty for the built-in RTL.
 
-  /// Takes "preset", "seed" and "slice" too.
+  /// Takes "preset", "seed", "slice" and "rtl" too. RTL runs in lockstep unless a slice is stated.
   void set(const std::string& key, const std::string& value);
+  bool runs_user_rtl() const { return slice != SliceMode::tlm && !rtl.empty(); }
+  /// As reports have it. Nothing for the TLM slice.
+  std::optional<std::string> rtl_name() const;
   /// What follows the command's name to state this again.
   std::vector<std::string> arguments() const;
 };

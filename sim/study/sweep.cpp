@@ -118,7 +118,8 @@ void Sweep::add_point(std::vector<std::string> values, std::set<std::string>& un
   }
   point.report = job.report;
 
-  std::string inputs = fmt::format("{} {}", job.report.command, file_hashes_.at(kThisProgram));
+  std::string inputs = fmt::format("{} {} {}", job.report.command, job.report.rtl.value_or(""),
+                                   file_hashes_.at(kThisProgram));
   for (const std::string& file : job.files) {
     if (!file_hashes_.contains(file)) file_hashes_[file] = hash_of_file(file);
     inputs += fmt::format(" {}", file_hashes_[file]);

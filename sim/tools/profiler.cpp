@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "rtl/cosim/rtl_slice_factory.h"
+#include "rtl/design/builder.h"
 #include "sim/report/data_files.h"
 #include "sim/report/json.h"
 #include "sim/report/result_pages.h"
@@ -25,7 +26,9 @@ struct Profiler::State {
                .slice = std::string(cosim::kSliceModeNames.at(
                    static_cast<std::size_t>(cosim::mode_of(profiled.config.slice))))},
         requests(profiled.system, name),
-        run(profiled.system.monitor()) {}
+        run(profiled.system.monitor()) {
+    if (labels.slice != "tlm") labels.rtl = cosim::built_in_rtl_name();
+  }
 
   sim::Report report() const {
     sim::Report report = labels;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/core/input_error.h"
+#include "rtl/cosim/rtl_slice_factory.h"
 #include "rtl/cosim/transactor.h"
 #include "sim/system/system.h"
 #include "sim/workload/dma_bench.h"
@@ -28,7 +29,7 @@ struct Plan {
       : nodes(count_nodes(config)), params(SystemParams::from(config.settings, nodes)) {
     Fabric::check(nodes, params.switches);
     for (std::uint32_t node = 0; node < nodes && config.slice != SliceMode::tlm; ++node) {
-      cosim::check_fits(params.node(node).adapter.slice_limits(), cosim::large_rtl().limits);
+      cosim::check_fits(params.node(node).adapter.slice_limits(), config.rtl->limits);
     }
     if (const auto* spec = std::get_if<TestSpec>(&config.workload)) {
       channels.push_back(test.emplace(*spec, params).points.front().channel);
@@ -71,15 +72,15 @@ class Simulation {
   }
 
   void run_verbs() {
-    System system(
-        {.settings = config_.settings,
-         .nodes = plan_.nodes,
-         .seed = config_.seed,
-         .make_slice = hooks_.make_slice
-                           ? hooks_.make_slice
-                           : cosim::slice_factory(config_.slice, waves_ ? &*waves_ : nullptr),
-         .monitor = &monitor_,
-         .probe = std::nullopt});
+    System system({.settings = config_.settings,
+                   .nodes = plan_.nodes,
+                   .seed = config_.seed,
+                   .make_slice = hooks_.make_slice
+                                     ? hooks_.make_slice
+                                     : cosim::slice_factory(config_.slice, *config_.rtl,
+                                                            waves_ ? &*waves_ : nullptr),
+                   .monitor = &monitor_,
+                   .probe = std::nullopt});
     Testbed testbed(system, runner_, config_.seed, plan_.channels);
     start_observers();
     const auto at_end = [&] {

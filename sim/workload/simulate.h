@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/core/monitor.h"
+#include "rtl/cosim/rtl.h"
 #include "rtl/cosim/slice_factory.h"
 #include "sim/measure/result.h"
 #include "sim/system/system_params.h"
@@ -28,6 +29,7 @@ struct Config {
   SliceMode slice = SliceMode::tlm;
   std::optional<waves::WaveOptions> waves;
   bool dump = false;
+  const cosim::RtlBuild* rtl = &cosim::large_rtl();
 };
 
 struct Progress {
