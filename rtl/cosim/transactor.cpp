@@ -32,7 +32,8 @@ Transactor::Transactor(const Options& options, const SliceParams& params, const 
     : ClockedSlice(params, scope, client),
       scope_(scope),
       skip_idle_(params.skip_idle),
-      cycles_(scope, "slice.rtl_cycles") {
+      cycles_(scope, "slice.rtl_cycles"),
+      gate_(options.build.limits) {
   check_fits(limits, options.build.limits);
   pins_.moderation = moderation();
   pins_.moderation.timers = options.build.timers;
@@ -87,11 +88,11 @@ void Transactor::drive(Cycle cycle) {
   pins_.ready = scheduler_ready(cycle) ? kOutputs : kOutputs - bit_of(Stream::work);
 }
 
-Cycle Transactor::next_edge_needed() const {
+Cycle Transactor::next_edge_needed() {
   const Cycle following = pins_.cycle + 1;
-  if (!skip_idle_ || !pins_.idle_after || (pins_.moved() & kInputs) != 0) return following;
+  Cycle next = skip_idle_ ? gate_.next_edge(pins_) : following;
+  if (next == following) return following;
   // Idle holds only while the inputs stay as they are.
-  Cycle next = pins_.wake;
   for_each_stream(kInputs & ~pins_.valid,
                   [&](Stream input) { next = std::min(next, offered_from(input)); });
   if ((pins_.ready & bit_of(Stream::work)) == 0) {

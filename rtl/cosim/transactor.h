@@ -6,6 +6,7 @@
 #include "model/core/alarm.h"
 #include "model/slice/clocked_slice.h"
 #include "model/slice/cq_probe.h"
+#include "rtl/cosim/clock_gate.h"
 #include "rtl/cosim/rtl.h"
 #include "rtl/cosim/scoreboard.h"
 
@@ -15,7 +16,7 @@ namespace pvrdma::cosim {
 void check_fits(const SliceLimits& wanted, const SliceLimits& built);
 
 /// The slice as RTL. It carries beats to and from the pins and owns the clock, which stops while
-/// the RTL says it is idle.
+/// the RTL has nothing to do.
 class Transactor final : public ClockedSlice {
  public:
   struct Options {
@@ -34,8 +35,7 @@ class Transactor final : public ClockedSlice {
   struct Lockstep {
     Lockstep(const SliceLimits& limits, const Moderation& moderation, const SliceParams& params,
              const Scope& scope)
-        : scoreboard(limits, moderation, {params.latency_cycles, params.tolerance_cycles}),
-          probe(scope, params.traced_cq) {}
+        : scoreboard(limits, moderation, timing_of(params)), probe(scope, params.traced_cq) {}
     Scoreboard scoreboard;
     CqProbe probe;
   };
@@ -43,7 +43,7 @@ class Transactor final : public ClockedSlice {
   void wake(Cycle from) override;
   void on_edge();
   void drive(Cycle cycle);
-  Cycle next_edge_needed() const;
+  Cycle next_edge_needed();
   bool matches(Cycle next);
   void halt(const std::string& kind, const std::string& cause);
 
@@ -52,6 +52,7 @@ class Transactor final : public ClockedSlice {
   bool halted_ = false;
   Count cycles_;
   Pins pins_;
+  ClockGate gate_;
   std::unique_ptr<Rtl> rtl_;
   std::unique_ptr<Lockstep> lockstep_;
   Alarm alarm_{[this] { on_edge(); }};

@@ -13,6 +13,7 @@ struct Check {
   std::string summary;  ///< One line.
   std::string details;
   bool skipped = false;  ///< It could not be made, so it has not passed. The summary says why.
+  bool warning = false;  ///< The RTL keeps to the rules, but its user should read the summary.
 };
 
 /// `rtl` names what was checked.

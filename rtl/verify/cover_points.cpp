@@ -35,8 +35,9 @@ void CoverPoints::before(const Pins& pins) {
   hit("reset.with_output_stalled", pins.reset && (pins.stalled() & kOutputs) != 0);
   hit("idle.sleeps_until_timer", pins.cycle > last_cycle_ + 1 && pins.cycle == cqs.next_deadline());
   hit("idle.while_blocked", pins.idle && cqs.blocked());
-  hit("timer.across_wrap",
-      cqs.next_deadline() != kNoCycle && cqs.next_deadline() >> 32 > pins.cycle >> 32);
+  hit("timer.across_wrap", cqs.next_deadline() != kNoCycle && (cqs.next_deadline() + pins.epoch) >>
+                                                                  32 > (pins.cycle + pins.epoch) >>
+                                                                  32);
   last_cycle_ = pins.cycle;
 
   const Beat* setup = scoreboard_.accepted(Stream::setup);

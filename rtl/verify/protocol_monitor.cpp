@@ -33,10 +33,13 @@ std::optional<Mismatch> ProtocolMonitor::check_idle(const Pins& pins) {
   const bool same_inputs = (last_.moved() & kInputs) == 0 &&
                            ((last_.valid ^ pins.valid) & kInputs) == 0 &&
                            ((last_.ready ^ pins.ready) & kOutputs) == 0;
-  if (last_.idle_after && same_inputs && pins.cycle < last_.wake && !pins.idle) {
+  has_idle_ = has_idle_ || pins.idle;
+  has_wake_ = has_wake_ || (last_.idle_after && last_.wake != kNoCycle);
+  const bool tells_wake = has_wake_ || pins.moderation.cycles == 0;
+  if (last_.idle_after && same_inputs && tells_wake && pins.cycle < last_.wake && !pins.idle) {
     return Mismatch{pins.cycle, "idle", "idle to last until an input changes or wake_at", "busy"};
   }
-  busy_ = pins.idle || acts ? 0 : busy_ + 1;
+  busy_ = pins.idle || acts || !has_idle_ ? 0 : busy_ + 1;
   if (busy_ <= limits_.busy) return std::nullopt;
   return Mismatch{pins.cycle, "idle", "idle while it only waits",
                   fmt::format("{} busy cycles with no transfer or commit", busy_)};

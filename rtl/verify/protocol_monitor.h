@@ -3,8 +3,8 @@
 #include <array>
 #include <optional>
 
+#include "rtl/cosim/mismatch.h"
 #include "rtl/cosim/rtl.h"
-#include "rtl/cosim/scoreboard.h"
 
 namespace pvrdma::cosim {
 
@@ -29,6 +29,9 @@ class ProtocolMonitor {
 
   Limits limits_;
   Pins last_;
+  // Since the reset. RTL that does without these ports keeps them low.
+  bool has_idle_ = false;
+  bool has_wake_ = false;
   Cycle busy_ = 0;
   std::array<Cycle, kInputStreams> waited_{};
 };

@@ -22,8 +22,7 @@ constexpr Cycle kCyclesBeforeFailure = 2000;
 constexpr std::uint64_t kMostFailuresListed = 1000;
 
 BenchOptions bench_options(const SliceParams& params) {
-  return {.timing = {params.latency_cycles, params.tolerance_cycles},
-          .traced_cq = params.traced_cq};
+  return {.timing = timing_of(params), .traced_cq = params.traced_cq};
 }
 
 /// A seed is deterministic, so it is cheaper to run the failure again than to record every seed.
@@ -51,8 +50,8 @@ Check failure_of(const RtlBuild& build, std::uint64_t seed, const Mismatch& mism
                  const RegressionOptions& options) {
   return {"random", std::string(build.name), false,
           fmt::format("seed {}, cycle {}, stream {}", seed, mismatch.cycle, mismatch.stream),
-          fmt::format("expected: {}\nactual:   {}\nrepeat:   {} --seed {}\n", mismatch.expected,
-                      mismatch.actual, options.command, seed)};
+          fmt::format("expected: {}\nactual:   {}\n{}repeat:   {} --seed {}\n", mismatch.expected,
+                      mismatch.actual, mismatch.context, options.command, seed)};
 }
 
 struct SeedRun {

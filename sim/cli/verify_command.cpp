@@ -26,7 +26,7 @@ std::string command_to_repeat(const SliceParams& params, const std::string& rtl)
   std::string command = posix::shell_line({this_program(), "verify"});
   if (!rtl.empty()) command += " --rtl " + posix::shell_line({rtl});
   const SliceParams usual;
-  if (params.latency_cycles != usual.latency_cycles) {
+  if (params.latency_stated) {
     command += fmt::format(" --set slice.latency_cycles={}", params.latency_cycles);
   }
   if (params.tolerance_cycles != usual.tolerance_cycles) {
@@ -37,6 +37,7 @@ std::string command_to_repeat(const SliceParams& params, const std::string& rtl)
 
 std::string check_text(const cosim::Check& check) {
   const char* verdict = check.passed ? "pass" : "FAIL";
+  if (check.warning) verdict = "warn";
   std::string text = fmt::format("{}  {:<22}{}\n", check.skipped ? "SKIP" : verdict,
                                  check.group + '.' + check.name, check.summary);
   if (check.passed) return text;

@@ -99,9 +99,10 @@ TEST(SliceInTheLoop, AWrongSliceBreaksTheWorkloadWithoutLockstepToo) {
   EXPECT_THAT(shell(R"("$SIM-wrong" run read_lat -n 10 --slice tlm)"), Succeeds());
 }
 
-TEST(SliceInTheLoop, ADeeperPipelinePassesOnceTheLatencySaysSo) {
+TEST(SliceInTheLoop, ADeeperPipelinePassesUnlessAnotherLatencyIsStated) {
   const std::string run = R"("$SIM-deeper" run send_bw -s 64 -n 300 -e -Q 1 --slice lockstep)";
-  EXPECT_THAT(shell(run), Exits(1, "slice.latency_cycles is 2"));
+  EXPECT_THAT(shell(run), Succeeds());
+  EXPECT_THAT(shell(run + " --set slice.latency_cycles=2"), Exits(1, "slice.latency_cycles is 2"));
   EXPECT_THAT(shell(run + " --set slice.latency_cycles=3"), Succeeds());
 }
 

@@ -44,19 +44,20 @@ TEST(Verify, AFailureGivesBothValuesTheWavesAndACommandThatRepeatsIt) {
   EXPECT_THAT(shell("python3 -c \"import xml.etree.ElementTree as x; "
                     "print(x.parse('results.xml').find('.//failure').text)\"")
                   .out,
-              HasSubstr("producer=0}\nrepeat:"));
+              AllOf(HasSubstr("producer=0}\nsteps:"), HasSubstr("\nrepeat:")));
 
   const std::size_t command = run.out.find("repeat:") + 7;
   const Finished again = shell(run.out.substr(command, run.out.find('\n', command) - command));
   EXPECT_EQ(again.out.substr(again.out.find("FAIL")), run.out.substr(run.out.find("FAIL")));
 }
 
-TEST(Verify, ADeeperPipelinePassesOnceTheLatencySaysSo) {
+TEST(Verify, ADeeperPipelinePassesUnlessAnotherLatencyIsStated) {
   const Scratch scratch;
+  EXPECT_THAT(shell(R"("$SIM-deeper" verify --seeds 8)"), Succeeds());
   EXPECT_THAT(shell(R"("$SIM-deeper" verify --seeds 8 --set slice.latency_cycles=3)"), Succeeds());
   EXPECT_THAT(shell(R"("$SIM-deeper" verify --seeds 2 --set slice.tolerance_cycles=1)"),
               Succeeds());
-  for (const char* command : {R"("$SIM-deeper" verify --seeds 1)",
+  for (const char* command : {R"("$SIM-deeper" verify --seeds 1 --set slice.latency_cycles=2)",
                               R"("$SIM" verify --seeds 1 --set slice.latency_cycles=3)"}) {
     const Finished run = shell(command);
     EXPECT_EQ(run.code, 1);

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "rtl/cosim/clock_gate.h"
+#include "rtl/cosim/scoreboard.h"
+#include "rtl/verify/bench.h"
+#include "rtl/verify/cover_points.h"
+#include "rtl/verify/protocol_monitor.h"
+
+namespace pvrdma::cosim {
+
+/// An instance of the RTL with every checker on its ports. A test sets the inputs and clocks it.
+class Testbench {
+ public:
+  Testbench(const RtlBuild& build, std::uint64_t seed, const BenchOptions& options,
+            const Moderation& moderation, std::uint32_t epoch);
+
+  /// Clocks once, and then moves on by up to `stride` cycles if the RTL says that it is idle.
+  void edge(Cycle stride);
+  /// Nothing is in flight, apart from timers too long to wait for if every cycle must be clocked.
+  bool drained() const;
+  void fail(const char* stream, const std::string& expected, const std::string& actual);
+  bool failed() const { return result_.mismatch.has_value(); }
+  SeedResult finish();
+
+  Pins& pins() { return pins_; }
+  const Scoreboard& scoreboard() const { return scoreboard_; }
+  /// The most edges that correct RTL needs to finish what it has been given.
+  Cycle timeout() const { return timeout_; }
+
+ private:
+  void check(Cycle next);
+
+  Cycle timeout_;
+  Scoreboard scoreboard_;
+  ProtocolMonitor monitor_;
+  ClockGate gate_;
+  std::optional<CoverPoints> points_;
+  Coverage* code_coverage_;
+  std::unique_ptr<Rtl> rtl_;
+  Pins pins_;
+  Cycle quiet_ = 0;  ///< Edges since a port was last valid.
+  SeedResult result_;
+};
+
+}  // namespace pvrdma::cosim
