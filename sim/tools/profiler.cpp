@@ -26,12 +26,11 @@ struct Profiler::State {
                .slice = std::string(cosim::kSliceModeNames.at(
                    static_cast<std::size_t>(cosim::mode_of(profiled.config.slice))))},
         requests(profiled.system, name),
-        run(profiled.system.monitor()) {
-    if (labels.slice != "tlm") labels.rtl = cosim::built_in_rtl_name();
-  }
+        run(profiled.system.monitor()) {}
 
   sim::Report report() const {
     sim::Report report = labels;
+    if (report.slice != "tlm") report.rtl = cosim::built_in_rtl_name();
     run.describe(report.outcome, cluster.system.params());
     if (!report.outcome.failure) report.outcome.failure = requests.first_error();
     report.outcome.results = requests.results();
