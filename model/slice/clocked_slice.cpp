@@ -43,6 +43,10 @@ ClockedSlice::ClockedSlice(const SliceParams& params, const Scope& scope, SliceC
     stream_signals_.push_back(
         scope.signal(fmt::format("slice.{}", name_of(static_cast<Stream>(i))), 1));
   }
+  for (std::size_t i = 0; i < kInputStreams; ++i) {
+    queue_signals_.push_back(
+        scope.signal(fmt::format("slice.{}_queue", name_of(static_cast<Stream>(i))), 24));
+  }
 }
 
 void ClockedSlice::set_up(const SliceSetup& setup) {
@@ -72,6 +76,7 @@ Cycle ClockedSlice::scheduler_ready_from(Cycle cycle) const {
 
 void ClockedSlice::reset() {
   ports_ = {};
+  for (const Signal& depth : queue_signals_) depth.set(0, now());
   barriers_.clear();
   outputs_.clear();
 }
@@ -79,6 +84,7 @@ void ClockedSlice::reset() {
 void ClockedSlice::enqueue(const Beat& beat) {
   const Cycle from = next_edge();
   ports_[index_of(beat.stream)].queue.push({beat, from});
+  show_queue(beat.stream);
   show(beat);
   wake(from);
 }
@@ -87,6 +93,7 @@ Beat ClockedSlice::take(Stream input, Cycle cycle) {
   Port& port = ports_[index_of(input)];
   const Waiting waiting = port.queue.pop();
   ++port.taken;
+  show_queue(input);
   if (input == Stream::setup) barriers_.drop_front();
   record(input, cycle - waiting.from);
   return waiting.beat;
@@ -128,6 +135,10 @@ void ClockedSlice::deliver(const Beat& beat) {
                              now());
     default: return client_.on_setup_done();
   }
+}
+
+void ClockedSlice::show_queue(Stream input) const {
+  queue_signals_[index_of(input)].set(ports_[index_of(input)].queue.size(), now());
 }
 
 void ClockedSlice::show(const Beat& beat) const {

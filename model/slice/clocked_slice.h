@@ -73,6 +73,7 @@ class ClockedSlice : public Slice {
   };
 
   void enqueue(const Beat& beat);
+  void show_queue(Stream input) const;
   bool setup_must_wait() const;
   void deliver(const Beat& beat);
 
@@ -93,6 +94,7 @@ class ClockedSlice : public Slice {
   Signal work_handle_signal_;
   Signal slot_signal_;
   std::vector<Signal> stream_signals_;
+  std::vector<Signal> queue_signals_;
 };
 
 }  // namespace pvrdma

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <functional>
+#include <iterator>
 #include <optional>
 #include <stdexcept>
 
@@ -42,15 +44,16 @@ Outcome simulate_and_record(const Config& config, Outputs& outputs, const Record
     return true;
   };
   std::optional<PcapWriter> pcap;
-  if (recordings.pcap != nullptr) {
-    pcap.emplace(recordings.pcap->temp_path());
-    hooks.attach = [&pcap](Monitor& monitor) { monitor.subscribe(*pcap, Monitor::kFrames); };
-  }
+  if (recordings.pcap != nullptr) pcap.emplace(recordings.pcap->temp_path());
   std::optional<Timeline> timeline;
   if (recordings.timeline != nullptr) {
     timeline.emplace(recordings.timeline->temp_path());
     hooks.request = std::bind_front(&Timeline::add, &*timeline);
   }
+  hooks.attach = [&](Monitor& monitor) {
+    if (pcap) monitor.subscribe(*pcap, Monitor::kFrames);
+    if (timeline) timeline->attach(monitor);
+  };
 
   Outcome outcome = simulate_until_interrupted(config, hooks);
   outputs.attempt([&] { close_and_commit(pcap, recordings.pcap); });
@@ -60,10 +63,7 @@ Outcome simulate_and_record(const Config& config, Outputs& outputs, const Record
     complain(outcome.wave_error);
     outputs.note_failure();
   }
-  if (timeline && timeline->is_full()) {
-    outcome.warnings.push_back(
-        fmt::format("the timeline holds the first {} requests only", Timeline::kMostRequests));
-  }
+  if (timeline) std::ranges::move(timeline->warnings(), std::back_inserter(outcome.warnings));
   return outcome;
 }
 

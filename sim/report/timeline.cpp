@@ -2,52 +2,31 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
 #include <cmath>
-#include <cstring>
-#include <stdexcept>
-#include <utility>
 
 #include "model/core/quantity.h"
-#include "sim/report/json.h"
 
 namespace pvrdma::sim {
-namespace {
-
-/// The format counts in microseconds, and Perfetto in whole nanoseconds. Rounding the ends rather
-/// than the lengths keeps each stage inside its request.
-std::string span_members(double start_ns, double end_ns) {
-  const double start = std::round(start_ns);
-  return fmt::format(R"("ph":"X","ts":{:.3f},"dur":{:.3f})", start / 1000,
-                     (std::round(end_ns) - start) / 1000);
-}
-
-}  // namespace
-
-Timeline::Timeline(const std::string& path) : file_(path) {
-  file_ << R"({"displayTimeUnit":"ns","traceEvents":[)";
-}
 
 void Timeline::add(const std::string& flow, std::uint64_t bytes, std::span<const Step> steps) {
   if (steps.empty() || ++requests_ > kMostRequests) return;
-  Track& track = tracks_.try_emplace(flow, Track{.process = tracks_.size() + 1}).first->second;
+  Track& track = tracks_[flow];
+  if (track.process == 0) track.process = file_.new_id();
   const double start = steps.front().start_ns;
   const double end = steps.back().end_ns;
-  std::size_t row = track.rows.size() + 1;
-  if (const auto busy = track.rows.upper_bound(start); busy != track.rows.begin()) {
-    row = track.rows.extract(std::prev(busy)).mapped();
-  }
+  const auto busy = track.rows.upper_bound(start);
+  const TraceEventFile::Id row =
+      busy != track.rows.begin()
+          ? track.rows.extract(std::prev(busy)).mapped()
+          : file_.add_thread(track.process, fmt::format("in flight {}", track.rows.size() + 1));
   track.rows.emplace(end, row);
 
-  const std::string place = fmt::format(R"("pid":{},"tid":{})", track.process, row);
-  event(fmt::format(R"("name":"{}","cat":"request",{},{})", format_quantity(bytes, Unit::size),
-                    span_members(start, end), place));
+  file_.span({track.process, row}, format_quantity(bytes, Unit::size), "request", start, end);
   for (const Step& step : steps) {
     if (std::round(step.end_ns) == std::round(step.start_ns)) continue;
-    event(fmt::format(
-        R"("name":"{}","cat":"stage",{},{},"args":{{"requester":{},"node":{},"wait_ns":{:.3f}}})",
-        step.stage, span_members(step.start_ns, step.end_ns), place, step.requester, step.node,
-        step.wait_ns));
+    file_.span({track.process, row}, std::string(step.stage), "stage", step.start_ns, step.end_ns,
+               fmt::format(R"("requester":{},"node":{},"wait_ns":{:.3f})", step.requester,
+                           step.node, step.wait_ns));
   }
 }
 
@@ -58,19 +37,21 @@ void Timeline::mark_saturated(std::span<const Result> results) {
   }
 }
 
-void Timeline::close() {
-  for (const auto& [flow, track] : tracks_) {
-    event(fmt::format(R"("ph":"M","name":"process_name","pid":{},"args":{{"name":{}}})",
-                      track.process, json_string(track.saturated ? flow + " (saturated)" : flow)));
+std::vector<std::string> Timeline::warnings() const {
+  std::vector<std::string> warnings;
+  if (requests_ > kMostRequests)
+    warnings.push_back(fmt::format("the timeline holds the first {} requests only", kMostRequests));
+  if (slices_.is_full()) {
+    warnings.push_back(fmt::format("the timeline holds the first {} events of the slices only",
+                                   SliceTracks::kMostEvents));
   }
-  file_ << "\n]}\n";
-  file_.close();
-  if (!file_)
-    throw std::runtime_error(fmt::format("cannot write the timeline: {}", std::strerror(errno)));
+  return warnings;
 }
 
-void Timeline::event(const std::string& members) {
-  file_ << (std::exchange(first_event_, false) ? "\n{" : ",\n{") << members << '}';
+void Timeline::close() {
+  for (const auto& [flow, track] : tracks_)
+    file_.name_process(track.process, track.saturated ? flow + " (saturated)" : flow);
+  file_.close();
 }
 
 }  // namespace pvrdma::sim
