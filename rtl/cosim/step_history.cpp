@@ -8,6 +8,7 @@ namespace pvrdma::cosim {
 namespace {
 
 constexpr std::size_t kStepsShown = 4;
+constexpr std::size_t kStepsOfEntry = 6;
 
 std::string entry_name(Entry entry) {
   constexpr auto kNames = std::to_array<std::string_view>({"QP", "CQ", "SRQ"});
@@ -34,6 +35,15 @@ std::optional<Entry> entry_of(const Beat& beat) {
   }
 }
 
+std::string describe(const CqUnit::Cq& cq) {
+  std::string text =
+      fmt::format("size={} producer={} consumer={} arm={} generation={} overflowed={:d}", cq.size,
+                  cq.index_at(cq.written), cq.index_at(cq.read),
+                  kArmNames.at(static_cast<std::size_t>(cq.arm)), cq.generation, cq.overflowed);
+  if (cq.delayed > 0) text += fmt::format(" delayed={} deadline={}", cq.delayed, cq.deadline);
+  return text;
+}
+
 std::string describe(Entry entry, const DoorbellUnit& doorbells, const CqUnit& cqs) {
   const DoorbellUnit::Object object = doorbells.state(entry.kind, entry.handle);
   std::string text = fmt::format("model:    {} {{present={:d} page={}", entry_name(entry),
@@ -45,12 +55,7 @@ std::string describe(Entry entry, const DoorbellUnit& doorbells, const CqUnit& c
     }
     return text + fmt::format("}}; {} queues wait\n", doorbells.waiting());
   }
-  const CqUnit::Cq cq = cqs.state(entry.handle);
-  text += fmt::format(" size={} producer={} consumer={} arm={} generation={} overflowed={:d}",
-                      cq.size, cq.index_at(cq.written), cq.index_at(cq.read),
-                      kArmNames.at(static_cast<std::size_t>(cq.arm)), cq.generation, cq.overflowed);
-  if (cq.delayed > 0) text += fmt::format(" delayed={} deadline={}", cq.delayed, cq.deadline);
-  return text + "}\n";
+  return text + ' ' + describe(cqs.state(entry.handle)) + "}\n";
 }
 
 std::string StepHistory::recent(std::optional<Entry> entry, Cycle until) const {
@@ -58,7 +63,7 @@ std::string StepHistory::recent(std::optional<Entry> entry, Cycle until) const {
   std::size_t of_entry = 0;
   for (std::size_t i = 0; i < kept(); ++i) {
     const bool its =
-        entry && ago(i).entry == entry && ago(i).cycle <= until && of_entry++ < kStepsShown;
+        entry && ago(i).entry == entry && ago(i).cycle <= until && of_entry++ < kStepsOfEntry;
     if (its || i < kStepsShown) shown.insert(shown.begin(), &ago(i));
   }
   std::string text;
@@ -75,7 +80,7 @@ std::string StepHistory::recent(std::optional<Entry> entry, Cycle until) const {
 std::string StepHistory::hazard(Entry entry, Cycle until, Cycle depth) const {
   std::array<const Step*, 2> later{};
   std::size_t looked_at = 0;
-  for (std::size_t i = 0; i < kept() && looked_at < kStepsShown; ++i) {
+  for (std::size_t i = 0; i < kept() && looked_at < kStepsOfEntry; ++i) {
     const Step& step = ago(i);
     if (step.entry != entry || step.cycle > until) continue;
     ++looked_at;

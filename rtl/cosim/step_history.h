@@ -22,6 +22,8 @@ struct Entry {
 /// The entry that a beat is about, if it names one.
 std::optional<Entry> entry_of(const Beat& beat);
 
+/// Such as "size=4 producer=1 consumer=0 arm=any generation=1 overflowed=0".
+std::string describe(const CqUnit::Cq& cq);
 /// A line with what the model holds for an entry.
 std::string describe(Entry entry, const DoorbellUnit& doorbells, const CqUnit& cqs);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "model/core/input_error.h"
 
@@ -42,7 +43,7 @@ Transactor::Transactor(const Options& options, const SliceParams& params, const 
                              .period = period(),
                              .traced_cq = params.traced_cq});
   if (options.lockstep) {
-    lockstep_ = std::make_unique<Lockstep>(options.build.limits, pins_.moderation, params, scope);
+    lockstep_ = std::make_unique<Lockstep>(options.build, pins_.moderation, params, scope);
   }
   if (!skip_idle_) wake(1);
 }
@@ -51,8 +52,8 @@ void Transactor::reset() {
   ClockedSlice::reset();
   rtl_->reset();
   if (lockstep_) {
-    lockstep_->scoreboard.reset();
-    lockstep_->probe.show(lockstep_->scoreboard.cqs(), now());
+    lockstep_->checker.reset();
+    lockstep_->probe.show(lockstep_->checker.scoreboard().cqs(), now());
   }
 }
 
@@ -102,11 +103,18 @@ Cycle Transactor::next_edge_needed() {
 }
 
 bool Transactor::matches(Cycle next) {
-  Scoreboard& scoreboard = lockstep_->scoreboard;
-  scoreboard.observe(pins_);
-  if (next > pins_.cycle + 1) scoreboard.observe_sleep(next);
-  lockstep_->probe.show(scoreboard.cqs(), now());
-  const std::optional<Mismatch>& mismatch = scoreboard.mismatch();
+  Checker& checker = lockstep_->checker;
+  checker.observe(pins_);
+  if (next > pins_.cycle + 1) checker.observe_sleep(next);
+  lockstep_->probe.show(checker.scoreboard().cqs(), now());
+  if (checker.ports_only() && !std::exchange(lockstep_->said_ports_only, true)) {
+    scope_.diagnose("slice_ports_only",
+                    fmt::format("the RTL has no commit ports, so lockstep leaves out {}, and the "
+                                "latency of each path and timer",
+                                kLeftOutWithoutCommits),
+                    now());
+  }
+  const std::optional<Mismatch>& mismatch = checker.mismatch();
   if (!mismatch) return true;
   scope_.count("slice.mismatches");
   halt("mismatch", to_string(*mismatch));

@@ -6,9 +6,9 @@
 #include "model/core/alarm.h"
 #include "model/slice/clocked_slice.h"
 #include "model/slice/cq_probe.h"
+#include "rtl/cosim/checker.h"
 #include "rtl/cosim/clock_gate.h"
 #include "rtl/cosim/rtl.h"
-#include "rtl/cosim/scoreboard.h"
 
 namespace pvrdma::cosim {
 
@@ -33,10 +33,11 @@ class Transactor final : public ClockedSlice {
 
  private:
   struct Lockstep {
-    Lockstep(const SliceLimits& limits, const Moderation& moderation, const SliceParams& params,
+    Lockstep(const RtlBuild& build, const Moderation& moderation, const SliceParams& params,
              const Scope& scope)
-        : scoreboard(limits, moderation, timing_of(params)), probe(scope, params.traced_cq) {}
-    Scoreboard scoreboard;
+        : checker(build, moderation, timing_of(params)), probe(scope, params.traced_cq) {}
+    Checker checker;
+    bool said_ports_only = false;
     CqProbe probe;
   };
 

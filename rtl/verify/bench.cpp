@@ -5,6 +5,7 @@
 #include <array>
 
 #include "model/core/random.h"
+#include "rtl/verify/directed_tests.h"
 #include "rtl/verify/stimulus.h"
 #include "rtl/verify/testbench.h"
 
@@ -31,7 +32,7 @@ std::uint32_t random_epoch(Random& random) {
 
 void run_random(Testbench& bench, Random& random, const SliceLimits& limits) {
   Pins& pins = bench.pins();
-  Stimulus stimulus(random, limits, bench.scoreboard().cqs());
+  Stimulus stimulus(random, limits, bench.checker());
   for (std::uint64_t edges = 0; edges < kEdgesPerSeed && !bench.failed();) {
     stimulus.drive(pins);
     bench.edge(random.chance(0.1) ? 1 + random.below(100) : 1);
@@ -51,10 +52,21 @@ void run_random(Testbench& bench, Random& random, const SliceLimits& limits) {
 
 SeedResult run_seed(const RtlBuild& build, std::uint64_t seed, const BenchOptions& options) {
   Random random(seed, build.name);
-  const Moderation moderation = random_moderation(random, build.timers);
+  const DirectedTest* test = directed_test(seed);
+  const Moderation moderation =
+      test != nullptr ? test->moderation(build.timers) : random_moderation(random, build.timers);
   Testbench bench(build, seed, options, moderation, random_epoch(random));
-  run_random(bench, random, build.limits);
-  return bench.finish();
+  if (test == nullptr) {
+    run_random(bench, random, build.limits);
+    return bench.finish();
+  }
+  Driver driver(bench, random);
+  test->run(driver, random, build);
+  driver.drain();
+  SeedResult result = bench.finish();
+  if (result.mismatch)
+    result.mismatch->context.insert(0, fmt::format("test:     {}\n", test->name));
+  return result;
 }
 
 }  // namespace pvrdma::cosim

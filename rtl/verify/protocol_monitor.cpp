@@ -25,8 +25,9 @@ std::optional<Mismatch> ProtocolMonitor::check_held(const Pins& pins) const {
 }
 
 std::optional<Mismatch> ProtocolMonitor::check_idle(const Pins& pins) {
-  const bool acts =
-      pins.moved() != 0 || pins.doorbell_step != DoorbellStep::none || pins.cq_step != CqStep::none;
+  const bool commits = pins.doorbell_step != DoorbellStep::none || pins.cq_step != CqStep::none;
+  const bool acts = pins.moved() != 0 || commits;
+  has_commit_ = has_commit_ || commits;
   if (pins.idle && acts) {
     return Mismatch{pins.cycle, "idle", "no transfer or commit while idle", "one"};
   }
@@ -40,7 +41,8 @@ std::optional<Mismatch> ProtocolMonitor::check_idle(const Pins& pins) {
     return Mismatch{pins.cycle, "idle", "idle to last until an input changes or wake_at", "busy"};
   }
   busy_ = pins.idle || acts || !has_idle_ ? 0 : busy_ + 1;
-  if (busy_ <= limits_.busy) return std::nullopt;
+  const bool may_fill = !has_commit_ || (pins.valid & bit_of(Stream::setup)) != 0;
+  if (busy_ <= (may_fill ? limits_.fill : limits_.busy)) return std::nullopt;
   return Mismatch{pins.cycle, "idle", "idle while it only waits",
                   fmt::format("{} busy cycles with no transfer or commit", busy_)};
 }

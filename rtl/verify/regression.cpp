@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <exception>
 #include <utility>
 #include <vector>
@@ -11,6 +12,8 @@
 #include "rtl/verify/bench.h"
 #include "rtl/verify/coverage_report.h"
 #include "rtl/verify/in_order.h"
+#include "rtl/verify/latency.h"
+#include "rtl/verify/remarks.h"
 #include "rtl/verify/tools.h"
 #include "waves/views.h"
 #include "waves/wave_writer.h"
@@ -31,8 +34,12 @@ std::string record_failure(const RtlBuild& build, std::uint64_t seed, Cycle cycl
   std::string warning;
   try {
     Monitor monitor;
-    waves::WaveWriter writer(monitor, {.path = path, .last = kCyclesBeforeFailure * kBenchPeriod},
-                             {});
+    // A directed test can be millions of cycles long, and tracing them all would take minutes.
+    const Cycle first = cycle - std::min(cycle, kCyclesBeforeFailure);
+    waves::WaveWriter writer(
+        monitor,
+        {.path = path, .from = first * kBenchPeriod, .last = kCyclesBeforeFailure * kBenchPeriod},
+        {});
     BenchOptions options = bench_options(params);
     options.waves = &writer;
     run_seed(build, seed, options);
@@ -80,7 +87,8 @@ struct SeedTally {
   std::vector<std::pair<std::uint64_t, Mismatch>> first_failures;
 };
 
-SeedTally run_seeds(const RtlBuild& build, const RegressionOptions& options, Coverage* coverage) {
+SeedTally run_seeds(const RtlBuild& build, const RegressionOptions& options, Coverage* coverage,
+                    Remarks& remarks) {
   // Verilator's generator is reproducible only on one thread.
   const bool serial = options.design != nullptr && options.design->draws_random_numbers();
   SeedTally tally;
@@ -90,6 +98,7 @@ SeedTally run_seeds(const RtlBuild& build, const RegressionOptions& options, Cov
         return run_and_cover(build, options.first_seed + i, options, coverage != nullptr);
       },
       [&](std::uint64_t i, const SeedRun& run) {
+        remarks.add(run.result.remarks);
         tally.edges += run.result.edges;
         if (coverage != nullptr) add_coverage(*coverage, run.coverage);
         if (!run.result.mismatch) return true;
@@ -102,8 +111,8 @@ SeedTally run_seeds(const RtlBuild& build, const RegressionOptions& options, Cov
 }
 
 Check check_seeds(const RtlBuild& build, const RegressionOptions& options, Coverage* coverage,
-                  bool record) {
-  const SeedTally tally = run_seeds(build, options, coverage);
+                  Remarks& remarks, bool record) {
+  const SeedTally tally = run_seeds(build, options, coverage, remarks);
   const std::string seeds = options.seeds == 1 ? "1 seed" : fmt::format("{} seeds", options.seeds);
   if (tally.failures == 0) {
     return {"random", std::string(build.name), true,
@@ -161,11 +170,17 @@ void run_regression(const RegressionOptions& options, const std::function<void(C
   report(check_lint(options.folders));
 
   Coverage coverage;
-  const Check small =
-      check_seeds(*options.small, options, options.coverage ? &coverage : nullptr, true);
+  Coverage* const wanted = options.coverage ? &coverage : nullptr;
+  Remarks remarks;
+  const Check small = check_seeds(*options.small, options, wanted, remarks, true);
   report(small);
-  report(check_seeds(*options.large, options, nullptr, small.passed));
-  if (options.coverage && small.passed) {
+  const Check large = check_seeds(*options.large, options, wanted, remarks, small.passed);
+  report(large);
+  if (small.passed && large.passed) {
+    report(check_latencies(*options.large, options.params, remarks.no_commit));
+    for (const Check& check : warnings(remarks)) report(check);
+  }
+  if (options.coverage && small.passed && large.passed) {
     for (const Check& check : judge_coverage(coverage)) report(check);
   }
   if (options.formal) run_formal(options, report);

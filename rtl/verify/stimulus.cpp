@@ -12,10 +12,10 @@ constexpr std::size_t number_of(ObjectKind kind) { return static_cast<std::size_
 
 }  // namespace
 
-Stimulus::Stimulus(Random& random, const SliceLimits& limits, const CqUnit& cqs)
+Stimulus::Stimulus(Random& random, const SliceLimits& limits, const Checker& checker)
     : random_(random),
       limits_(limits),
-      cqs_(cqs),
+      checker_(checker),
       handle_range_(std::bit_ceil(std::max({limits.qps, limits.cqs, limits.srqs}))),
       cq_range_(std::bit_ceil(limits.cqs)),
       owner_salt_(below(limits.uar_pages)) {
@@ -135,7 +135,7 @@ Beat Stimulus::next_beat(Stream input, bool valid) {
   }
   if (valid && !reads_.empty()) return Beat(reply(reads_.pop()));
   const std::uint32_t generation =
-      random_.chance(0.7) ? cqs_.state(cq).generation : below(kCqGenerations);
+      random_.chance(0.7) ? checker_.cq(cq).generation : below(kCqGenerations);
   return Beat(reply({cq, generation * kReadPurposes + below(kReadPurposes)}));
 }
 
@@ -174,7 +174,7 @@ SliceSetup Stimulus::setup(ObjectKind kind, std::uint32_t handle, bool present) 
 }
 
 IndexReply Stimulus::reply(IndexRead read) {
-  const CqUnit::Cq cq = cqs_.state(read.cq);
+  const CqUnit::Cq cq = checker_.cq(read.cq);
   std::uint64_t position = cq.written;
   if (!random_.chance(phase_.all_read)) position -= below(cq.written - cq.read + 1);
   std::uint32_t consumer = cq.size == 0 ? 0 : cq.index_at(position);

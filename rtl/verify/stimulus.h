@@ -7,7 +7,7 @@
 
 #include "model/core/fifo.h"
 #include "model/core/random.h"
-#include "model/slice/cq_unit.h"
+#include "rtl/cosim/checker.h"
 #include "rtl/cosim/rtl.h"
 
 namespace pvrdma::cosim {
@@ -16,8 +16,8 @@ namespace pvrdma::cosim {
 /// so that one seed has floods, stalls and quiet spells and not an even mix of them all.
 class Stimulus {
  public:
-  /// `cqs` tells it which consumer indices a driver could have written.
-  Stimulus(Random& random, const SliceLimits& limits, const CqUnit& cqs);
+  /// `checker` tells it which consumer indices a driver could have written.
+  Stimulus(Random& random, const SliceLimits& limits, const Checker& checker);
 
   /// Sets the inputs for the next edge, given the pins as the last edge left them.
   void drive(Pins& pins);
@@ -53,7 +53,7 @@ class Stimulus {
 
   Random& random_;
   SliceLimits limits_;
-  const CqUnit& cqs_;
+  const Checker& checker_;
   std::uint32_t handle_range_;  ///< What the ports can carry.
   std::uint32_t cq_range_;
   std::uint32_t owner_salt_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "rtl/verify/directed_tests.h"
 #include "waves/wave_writer.h"
 
 namespace pvrdma::cosim {
@@ -21,18 +22,22 @@ Cycle longest_pause(const Timing& timing) {
 Testbench::Testbench(const RtlBuild& build, std::uint64_t seed, const BenchOptions& options,
                      const Moderation& moderation, std::uint32_t epoch)
     : timeout_(64 * longest_pause({}) + 4 * longest_fill(build.limits)),
-      scoreboard_(build.limits, moderation, options.timing),
-      monitor_({longest_pause(options.timing), timeout_}),
+      checker_(build, moderation, options.timing),
+      monitor_({longest_pause(options.timing),
+                options.timing.stated() ? longest_pause(options.timing) : timeout_, timeout_}),
       gate_(build.limits),
+      sizes_(build),
+      coverage_(options.coverage),
       // Random state at power-up finds a missing reset, but would count as toggles.
-      code_coverage_(seed % 2 == 1 ? options.coverage : nullptr),
+      counts_toggles_(seed % 2 == 1),
       rtl_(build.make({.power_up_seed = seed % 2 == 1 ? 0 : static_cast<std::uint32_t>(seed) | 1,
                        .waves = options.waves,
                        .component = "node.0",
                        .period = kBenchPeriod,
                        .traced_cq = options.traced_cq})) {
-  if (options.coverage != nullptr) {
-    points_.emplace(options.coverage->points, scoreboard_, build.limits);
+  // The directed tests are long, and the random ones must reach these points without them.
+  if (coverage_ != nullptr && directed_test(seed) == nullptr) {
+    points_.emplace(coverage_->points, checker_.scoreboard(), build.limits);
   }
   if (options.waves != nullptr) options.waves->start();
   pins_.moderation = moderation;
@@ -48,11 +53,12 @@ void Testbench::edge(Cycle stride) {
   const Cycle next = pins_.idle_after ? needed : pins_.cycle + 1;
   if (points_) points_->before(pins_);
   if (pins_.reset) {
-    scoreboard_.reset();
+    checker_.reset();
     monitor_.reset();
   } else {
     check(next);
     if (points_) points_->after(pins_);
+    if (coverage_ != nullptr) sizes_.observe(pins_, checker_.scoreboard());
   }
   const bool bounded = stride != kNoCycle || next != kNoCycle;
   pins_.cycle += bounded ? std::min(stride, next - pins_.cycle) : 1;
@@ -62,11 +68,11 @@ void Testbench::check(Cycle next) {
   if (pins_.stopped) return fail("assertion", "every assertion to hold", "a failure");
   if (auto found = monitor_.observe(pins_)) result_.mismatch = std::move(found);
   if (failed()) return;
-  scoreboard_.observe(pins_);
-  const bool timer_runs = scoreboard_.cqs().next_deadline() != kNoCycle;
-  if (next > pins_.cycle + 1) scoreboard_.observe_sleep(next);
-  if (scoreboard_.mismatch()) result_.mismatch = scoreboard_.mismatch();
-  if (!pins_.idle_after || (pins_.moved() & kInputs) != 0) return;
+  checker_.observe(pins_);
+  if (next > pins_.cycle + 1) checker_.observe_sleep(next);
+  if (checker_.mismatch()) result_.mismatch = checker_.mismatch();
+  if (!pins_.idle_after || (pins_.moved() & kInputs) != 0 || checker_.ports_only()) return;
+  const bool timer_runs = checker_.scoreboard().cqs().timers_running() > 0;
   if (pins_.wake != kNoCycle && !timer_runs) {
     fail("wake", "none, as no timer is running", fmt::format("cycle {}", pins_.wake));
   }
@@ -76,9 +82,13 @@ void Testbench::check(Cycle next) {
 }
 
 bool Testbench::drained() const {
-  if (pins_.valid != 0) return false;
-  if (scoreboard_.drained()) return gate_.has_idle() ? pins_.idle : quiet_ > kLongestWait;
-  return !gate_.has_wake() && quiet_ > kLongestClockedTimer && scoreboard_.only_timers_remain();
+  if (pins_.valid != 0 || !checker_.only_timers_remain()) return false;
+  if (gate_.has_wake()) return pins_.idle && pins_.idle_after && pins_.wake == kNoCycle;
+  const bool timer_may_run = checker_.ports_only()
+                                 ? pins_.moderation.cycles > 0
+                                 : checker_.scoreboard().cqs().timers_running() > 0;
+  if (timer_may_run) return quiet_ > kLongestClockedTimer;
+  return gate_.has_idle() ? pins_.idle : quiet_ > kLongestWait;
 }
 
 void Testbench::fail(const char* stream, const std::string& expected, const std::string& actual) {
@@ -86,12 +96,14 @@ void Testbench::fail(const char* stream, const std::string& expected, const std:
 }
 
 SeedResult Testbench::finish() {
-  if (code_coverage_ != nullptr) {
+  if (coverage_ != nullptr) sizes_.add_to(coverage_->points);
+  if (coverage_ != nullptr && counts_toggles_) {
     // This also returns the moderation settings to zero.
     rtl_->reset();
-    rtl_->add_coverage(code_coverage_->code);
+    rtl_->add_coverage(coverage_->code);
   }
-  result_.remarks.starved_by_arms = scoreboard_.starved_by_arms();
+  result_.remarks.starved_by_arms = checker_.scoreboard().starved_by_arms();
+  result_.remarks.no_commit = checker_.ports_only();
   result_.remarks.no_idle = !failed() && !gate_.has_idle();
   return result_;
 }

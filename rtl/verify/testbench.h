@@ -4,11 +4,12 @@
 #include <optional>
 #include <string>
 
+#include "rtl/cosim/checker.h"
 #include "rtl/cosim/clock_gate.h"
-#include "rtl/cosim/scoreboard.h"
 #include "rtl/verify/bench.h"
 #include "rtl/verify/cover_points.h"
 #include "rtl/verify/protocol_monitor.h"
+#include "rtl/verify/size_points.h"
 
 namespace pvrdma::cosim {
 
@@ -27,7 +28,7 @@ class Testbench {
   SeedResult finish();
 
   Pins& pins() { return pins_; }
-  const Scoreboard& scoreboard() const { return scoreboard_; }
+  const Checker& checker() const { return checker_; }
   /// The most edges that correct RTL needs to finish what it has been given.
   Cycle timeout() const { return timeout_; }
 
@@ -35,11 +36,13 @@ class Testbench {
   void check(Cycle next);
 
   Cycle timeout_;
-  Scoreboard scoreboard_;
+  Checker checker_;
   ProtocolMonitor monitor_;
   ClockGate gate_;
   std::optional<CoverPoints> points_;
-  Coverage* code_coverage_;
+  SizePoints sizes_;
+  Coverage* coverage_;
+  bool counts_toggles_;
   std::unique_ptr<Rtl> rtl_;
   Pins pins_;
   Cycle quiet_ = 0;  ///< Edges since a port was last valid.

@@ -28,7 +28,7 @@ TEST(Verify, PassesAndWritesJunit) {
   EXPECT_THAT(run, Succeeds());
   EXPECT_THAT(run.out, AllOf(HasSubstr("pass  static.lint"), HasSubstr("pass  random.small"),
                              HasSubstr("pass  random.large")));
-  EXPECT_THAT(load("results.xml"), HasSubstr(R"(tests="3" failures="0")"));
+  EXPECT_THAT(load("results.xml"), HasSubstr(R"(tests="4" failures="0")"));
   EXPECT_THAT(files_in("."), testing::ElementsAre("results.xml"));
 }
 
