@@ -15,6 +15,9 @@ TOKEN = re.compile(r"\d*'[bh]?[0-9a-f]+|\w+(?:::\w+)?|\+:|&&|\|\||[=!<>]=|<<|>>|
 # Lines that declare or connect, where a change would not be one of behaviour.
 STRUCTURE = re.compile(r"\s*(\.|`|(module|parameter|localparam|input|output|logic|function)\b)")
 SIZED_NUMBER = re.compile(r"(\d+)'([bh])([0-9a-f]+)")
+WIDTH = re.compile(r"\s*logic\s*\[\s*([^]]+):0\]|\s*localparam int \w+W\s*=\s*([^;]+);")
+DEPTH = re.compile(r"\.Depth\s*\((.+)\)|^\s*logic\b.*\w\[([^]:]+)\];")
+KINDS = ("logic", "size", "priority")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Mutant:
     line: int
     before: str
     after: str
+    kind: str
 
     def describe(self) -> str:
         """Names it by its text, which stays the same when lines move."""
@@ -45,11 +49,11 @@ def next_enumerators(folder: Path) -> dict[str, str]:
 
 
 def statements(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines of behaviour, without comments and without code that is compiled conditionally."""
+    """The lines without their comments, and without code that is compiled conditionally."""
     conditional = 0
     for number, line in enumerate(path.read_text("latin-1").split("\n"), 1):
         conditional += line.startswith(("`ifdef", "`ifndef")) - line.startswith("`endif")
-        if not conditional and not STRUCTURE.match(line):
+        if not conditional:
             yield number, line.partition("//")[0]
 
 
@@ -68,22 +72,63 @@ def changed_tokens(line: str, enumerators: dict[str, str]) -> Iterator[str]:
             yield ahead + new + line[end:]
 
 
-def forced_conditions(line: str) -> Iterator[str]:
+def conditions(line: str) -> Iterator[tuple[int, int]]:
+    """Where the condition of each `if` starts and ends."""
     for keyword in re.finditer(r"\bif \(", line):
         depth = 1
         for end in range(keyword.end(), len(line)):
             depth += (line[end] == "(") - (line[end] == ")")
             if depth == 0:
-                yield from (line[: keyword.end()] + bit + line[end:] for bit in ("1'b0", "1'b1"))
+                yield keyword.end(), end
                 break
+
+
+def forced_conditions(line: str) -> Iterator[str]:
+    for start, end in conditions(line):
+        yield from (line[:start] + bit + line[end:] for bit in ("1'b0", "1'b1"))
+
+
+def cut_sizes(line: str) -> Iterator[str]:
+    """A vector loses its top bit; a RAM or a FIFO loses its last entry, or half of them."""
+    for size, cuts in ((WIDTH.match(line), ["- 1"]), (DEPTH.search(line), ["- 1", "/ 2"])):
+        if size and size.lastindex:
+            start, end = size.span(size.lastindex)
+            yield from (f"{line[:start]}({line[start:end]}) {cut}{line[end:]}" for cut in cuts)
+
+
+def swapped_priorities(line: str, below: list[str]) -> Iterator[str]:
+    """A branch of an `if` gives way to a later one, which is found by its indentation."""
+    branch = re.match(r"(\s*)(end )?(else )?if \(", line)
+    own = next(conditions(line), None)
+    if not branch or not own:
+        return
+    for later in below:
+        if not later.strip() or later.startswith(branch[1] + " "):
+            continue
+        other = next(conditions(later), None)
+        if not other or not re.match(branch[1] + r"(end )?else if \(", later):
+            return
+        start, end = own
+        yield f"{line[:start]}({line[start:end]}) && !({later[other[0] : other[1]]}){line[end:]}"
+
+
+def mutants_of(path: Path, enumerators: dict[str, str]) -> Iterator[Mutant]:
+    lines = list(statements(path))
+    for index, (number, line) in enumerate(lines):
+        changes = {"size": list(cut_sizes(line))}
+        if not STRUCTURE.match(line):
+            changes["logic"] = [*changed_tokens(line, enumerators), *forced_conditions(line)]
+            below = [text for _, text in lines[index + 1 :]]
+            changes["priority"] = list(swapped_priorities(line, below))
+        for kind, changed in changes.items():
+            yield from (Mutant(path.name, number, line, each, kind) for each in changed)
 
 
 def all_mutants(folder: Path) -> list[Mutant]:
     enumerators = next_enumerators(folder)
     return [
-        Mutant(path.name, number, line, changed)
+        mutant
         for path in sorted(folder.glob("*.sv"))
         if not path.stem.endswith("_pkg")
-        for number, line in statements(path)
-        for changed in (*changed_tokens(line, enumerators), *forced_conditions(line))
+        for mutant in mutants_of(path, enumerators)
     ]

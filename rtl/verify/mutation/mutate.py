@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutants import Mutant, all_mutants
+from mutants import KINDS, Mutant, all_mutants
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
@@ -33,7 +33,7 @@ class Workshop:
 
     def compile(self, *arguments: str | Path) -> None:
         include = Path(self.settings["verilator_root"]) / "include"
-        flags = ["-std=c++20", "-O0", "-w", "-fPIC", "-DVL_TIME_CONTEXT"]
+        flags = ["-std=c++20", "-O1", "-w", "-fPIC", "-DVL_TIME_CONTEXT"]
         paths = [f"-I{path}" for path in (ROOT, include, include / "vltstd")]
         run([self.settings["compiler"], *flags, *paths, *arguments])
 
@@ -68,12 +68,15 @@ class Workshop:
                     shutil.copy(source, rtl)
             if mutant:
                 mutant.apply(rtl)
-            for sizes in ("small", "large"):
+            # The small build would catch most cuts, and hide what the large one is not driven to.
+            large_only = mutant is not None and mutant.kind == "size"
+            for sizes in ("large",) if large_only else ("small", "large"):
                 command: list[str | Path] = [
                     self.settings["bench"],
                     self.build(rtl, sizes),
                     sizes,
                     SEEDS,
+                    "shipped" if Path(self.settings["rtl"]).samefile(ROOT / "rtl") else "user",
                 ]
                 bench = subprocess.run(command, capture_output=True, text=True, check=False)
                 if bench.returncode == 1:
@@ -135,6 +138,7 @@ def main() -> int:
     parser.add_argument("--sample", type=positive, help="how many mutants to try (default: all)")
     parser.add_argument("--seed", type=int, default=1, help="chooses the sample")
     parser.add_argument("--only", default="", metavar="TEXT", help="the mutants that contain this")
+    parser.add_argument("--kind", choices=KINDS, help="the mutants of one kind")
     parser.add_argument("-j", "--jobs", type=positive, default=os.cpu_count())
     options = parser.parse_args()
 
@@ -143,7 +147,9 @@ def main() -> int:
         parser.error(f"'{options.build}' is not a configured build folder; run sim/run or tb/run")
     settings = dict(line.split("=", 1) for line in settings_file.read_text().splitlines())
     mutants = [
-        each for each in all_mutants(Path(settings["rtl"])) if options.only in each.describe()
+        each
+        for each in all_mutants(Path(settings["rtl"]))
+        if options.only in each.describe() and options.kind in (None, each.kind)
     ]
     if options.sample:
         mutants = random.Random(options.seed).sample(mutants, min(options.sample, len(mutants)))
@@ -159,7 +165,7 @@ def main() -> int:
             sys.exit(str(error))
         with ThreadPoolExecutor(options.jobs) as pool:
             verdicts = list(pool.map(workshop.judge, mutants))
-    return report(mutants, verdicts, bool(options.sample or options.only))
+    return report(mutants, verdicts, bool(options.sample or options.only or options.kind))
 
 
 if __name__ == "__main__":
