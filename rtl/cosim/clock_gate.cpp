@@ -38,7 +38,9 @@ void ClockGate::note_transfers(const Pins& pins) {
     armed_ = armed_ || ring == Ring::arm || ring == Ring::arm_solicited;
   }
   if (armed_ && (moved & (bit_of(Stream::cqe) | bit_of(Stream::reply))) != 0) event_ = true;
-  if (event_ && pins.moderation.cycles > 0 && moved != 0) {
+  // A notification that is not held up delays no step, so it cannot make a timer start later.
+  const StreamSet active = pins.valid & ~(moved & bit_of(Stream::notify));
+  if (event_ && pins.moderation.cycles > 0 && (active & ~bit_of(Stream::work)) != 0) {
     timers_end_ = pins.cycle + pins.moderation.cycles + 2 * kLongestWait;
   }
 }

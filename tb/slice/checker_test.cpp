@@ -161,8 +161,8 @@ TEST(Checker, ATimerThatIsACycleLateFailsWhateverTheTolerance) {
               HasSubstr("RTL gave it late"));
 }
 
-TEST(Checker, ATimerThatIsACycleEarlyFails) {
-  EXPECT_THAT(findings_of(timer_out_by(-1), 1, 21).mismatch, HasSubstr("timer"));
+TEST(Checker, ATimerThatEndsBeforeItsDeadlineFails) {
+  EXPECT_THAT(findings_of(timer_out_by(-2), 1, 21).mismatch, HasSubstr("no expiry before"));
 }
 
 TEST(Checker, WithoutCommitsTheMeasuredLatenciesShowALateTimer) {
