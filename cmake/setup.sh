@@ -15,7 +15,7 @@ packages_of() {
         echo dpkg-dev file # For cpack.
         ;;
       fst) echo gtkwave ;;
-      formal) echo yosys z3 ;;
+      formal) echo yosys z3 iverilog ;;
       guest)
         echo qemu-system-x86 ibverbs-utils ibverbs-providers rdmacm-utils perftest iproute2 kmod \
           make gcc-12 binutils xz-utils libelf1
