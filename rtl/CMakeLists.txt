@@ -54,7 +54,7 @@ function(pvrdma_add_rtl target)
   set(out ${CMAKE_CURRENT_BINARY_DIR}/${target}_verilated)
   set(tools ${PROJECT_SOURCE_DIR}/rtl/verilator)
   file(GLOB sources CONFIGURE_DEPENDS ${arg_DIR}/*.sv ${arg_DIR}/*.svh ${arg_DIR}/*.v
-       ${arg_DIR}/*.vh)
+       ${arg_DIR}/*.vh ${PROJECT_SOURCE_DIR}/rtl/checker/*)
   add_custom_command(
     OUTPUT ${out}/build.cpp
     COMMAND ${CMAKE_COMMAND} -Dverilator=${PVRDMA_VERILATOR} -Ddir=${arg_DIR} -Dout=${out}

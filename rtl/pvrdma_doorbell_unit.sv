@@ -108,15 +108,26 @@ module pvrdma_doorbell_unit #(
     endcase
   endfunction
 
-  logic dequeues;
+  logic dequeues, uar_turn, setup_turn;
   logic [MarkW-1:0] mark, limit;
   logic [AddressW-1:0] base;
 
-  // A dequeue waits for the one before it, which is about to fill the work register.
+  // A dequeue waits for the one before it, which is about to fill the work register. So it can go
+  // first and still leave every other cycle to the inputs, which take turns.
   assign dequeues = !ready_empty && work_free && step_q != pvrdma_slice_pkg::DoorbellDequeue;
   assign ready_pop = issuing && dequeues;
   assign setup_ready_o = issuing && step_d == pvrdma_slice_pkg::DoorbellSetup;
-  assign uar_ready_o = issuing && !dequeues && !setup_valid_i;
+  assign uar_ready_o = issuing && !dequeues && uar_turn;
+
+  pvrdma_arbiter #(
+      .Ports(2)
+  ) arbiter (
+      .clk_i,
+      .rst_ni,
+      .request_i({uar_valid_i, setup_valid_i}),
+      .turn_o   ({uar_turn, setup_turn}),
+      .grant_i  (issuing && !dequeues)
+  );
 
   always_comb begin
     step_d = uar_valid_i ? pvrdma_slice_pkg::DoorbellUar : pvrdma_slice_pkg::DoorbellNone;
@@ -133,7 +144,7 @@ module pvrdma_doorbell_unit #(
       request_d.kind = request_d.ring == pvrdma_slice_pkg::RingSharedReceive ?
           pvrdma_slice_pkg::KindSrq : pvrdma_slice_pkg::KindQp;
       request_d.data = 32'(ready_head[HandleW-1:0]);
-    end else if (setup_valid_i) begin
+    end else if (setup_valid_i && setup_turn) begin
       step_d = pvrdma_slice_pkg::DoorbellSetup;
       request_d.kind = setup_kind_i;
       request_d.data = 32'(setup_handle_i);
@@ -149,13 +160,13 @@ module pvrdma_doorbell_unit #(
       default: {mark, limit, base} = '0;
     endcase
 
+    known_d  = request_d.data[23:0] < 24'(mark);
     stores_d = step_d == pvrdma_slice_pkg::DoorbellSetup && MarkW'(setup_handle_i) < limit;
     if (stores_d && MarkW'(setup_handle_i) > mark) begin
       step_d = pvrdma_slice_pkg::DoorbellFill;
       request_d.data = 32'(mark);
       request_d.present = 1'b0;
     end
-    known_d   = request_d.data[23:0] < 24'(mark);
     address_d = base + AddressW'(request_d.data[HandleW-1:0]);
   end
 
@@ -215,7 +226,8 @@ module pvrdma_doorbell_unit #(
   assign dequeued = step_q == pvrdma_slice_pkg::DoorbellDequeue;
   assign gives_work = bypasses || (dequeued && entry.present);
   assign ready_push = committing && newly_pending;
-  assign writes = committing && (stores_q || newly_pending || dequeued);
+  // Even an entry that has not changed is written: the owner's check is too late for an enable.
+  assign writes = committing && (stores_q || known_q);
 
   always_comb begin
     entry_d = entry;
@@ -223,7 +235,7 @@ module pvrdma_doorbell_unit #(
       // The pending bits outlive the object, since its place in the FIFO does.
       entry_d.present = request_q.present;
       entry_d.page = request_q.page;
-    end else begin
+    end else if (newly_pending || dequeued) begin
       entry_d.pending = entry.pending ^ queue_bit;
     end
   end
@@ -299,6 +311,22 @@ module pvrdma_doorbell_unit #(
       .empty_o(ready_empty),
       .full_o(unused_ready_full)
   );
+
+`ifndef SYNTHESIS
+  // verilator coverage_off
+  always @(posedge clk_i) begin
+    if (rst_ni) begin
+      if (step_q != pvrdma_slice_pkg::DoorbellNone && known_q) begin
+        staged_entry_is_current : assert (entry_q == objects[address_q]);
+      end
+      if (dequeued) begin
+        dequeued_queue_was_pending : assert ((entry.pending & queue_bit) != '0);
+        dequeue_finds_work_free : assert (!work_valid_o);
+      end
+    end
+  end
+  // verilator coverage_on
+`endif
 
 `ifdef FORMAL
   `include "formal/doorbell_properties.svh"

@@ -1,5 +1,8 @@
 // A FIFO in RAM whose head is valid the cycle after its push. The user never pushes to a full
 // one or pops an empty one.
+//
+// A RAM's output comes late in the cycle, so the RAM is read one item ahead and the head is a
+// register.
 module pvrdma_fifo #(
     parameter int Width = 1,
     parameter int Depth = 2
@@ -23,6 +26,7 @@ module pvrdma_fifo #(
   localparam int CountW = $clog2(Depth + 1);
 
   logic [Width-1:0] slots[Depth];
+  logic [Width-1:0] second_q;  // The item behind the head, which is in slot read_q.
   logic [PointerW-1:0] read_d, read_q, write_q;
   logic [CountW-1:0] count_q;
 
@@ -36,23 +40,36 @@ module pvrdma_fifo #(
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      read_q  <= '0;
+      read_q  <= PointerW'(1);
       write_q <= '0;
       count_q <= '0;
     end else begin
       read_q <= read_d;
       if (push_i) write_q <= following(write_q);
-      count_q <= count_q + CountW'(push_i) - CountW'(pop_i);
+      if (push_i != pop_i) count_q <= pop_i ? count_q - 1'b1 : count_q + 1'b1;
     end
   end
 
   always_ff @(posedge clk_i) begin
     if (push_i) slots[write_q] <= data_i;
-    if (push_i || pop_i) head_o <= push_i && write_q == read_d ? data_i : slots[read_d];
+    if (push_i || pop_i) second_q <= push_i && write_q == read_d ? data_i : slots[read_d];
+    if (pop_i) head_o <= count_q == CountW'(1) ? data_i : second_q;
+    else if (push_i && empty_o) head_o <= data_i;
   end
 
+`ifndef SYNTHESIS
+  // verilator coverage_off
+  always @(posedge clk_i) begin
+    if (rst_ni) begin
+      fifo_never_overflows : assert (!(push_i && full_o));
+      fifo_never_underflows : assert (!(pop_i && empty_o));
+    end
+  end
+  // verilator coverage_on
+`endif
+
 `ifdef FORMAL
-  `include "formal/fifo_properties.svh"
+  `include "formal/read_ahead_fifo_properties.svh"
 `endif
 
 endmodule

@@ -31,7 +31,8 @@ QpParts::QpParts(QpEnvironment environment, InterruptLine& interrupt, const Make
               sends),
       slice(make_slice()),
       doorbells(env, *slice, sends, send_work, receives, shared_queues) {
-  completions.connect(*slice, slice_work);
+  completions.connect(*slice, slice_work,
+                      [this](bool backlog) { receive_buffer.set_paused(backlog); });
 }
 
 void QpParts::add(QueuePair& qp) {

@@ -55,23 +55,12 @@ void ClockedSlice::set_up(const SliceSetup& setup) {
   enqueue(Beat(setup));
 }
 
-bool ClockedSlice::setup_must_wait() const {
-  return ports_[index_of(Stream::uar)].taken < barriers_.front().doorbells ||
-         ports_[index_of(Stream::completion)].taken < barriers_.front().completions;
-}
-
 void ClockedSlice::set_scheduler_ready(bool ready) {
-  if (ready == ready_) return;
-  const Cycle from = next_edge();
-  if (from != ready_from_) was_ready_ = ready_;
-  ready_ = ready;
-  ready_from_ = from;
-  if (ready) wake(from);
+  if (scheduler_.set(ready, next_edge())) wake(next_edge());
 }
 
-Cycle ClockedSlice::scheduler_ready_from(Cycle cycle) const {
-  if (scheduler_ready(cycle)) return cycle;
-  return ready_ ? ready_from_ : kNoCycle;
+void ClockedSlice::set_dma_ready(bool ready) {
+  if (dma_.set(ready, next_edge())) wake(next_edge());
 }
 
 void ClockedSlice::reset() {
@@ -92,6 +81,7 @@ void ClockedSlice::enqueue(const Beat& beat) {
 Beat ClockedSlice::take(Stream input, Cycle cycle) {
   Port& port = ports_[index_of(input)];
   const Waiting waiting = port.queue.pop();
+  if (holds_up_setup(input)) setup_released_ = std::max(setup_released_, cycle + 1);
   ++port.taken;
   show_queue(input);
   if (input == Stream::setup) barriers_.drop_front();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "model/core/alarm.h"
 #include "model/core/fifo.h"
 #include "model/slice/cq_unit.h"
+#include "model/slice/ready_line.h"
 #include "model/slice/slice.h"
 #include "model/slice/streams.h"
 
@@ -22,6 +24,7 @@ class ClockedSlice : public Slice {
   void complete(SliceCompletion completion) override { enqueue(Beat(completion)); }
   void index_reply(IndexReply reply) override { enqueue(Beat(reply)); }
   void set_scheduler_ready(bool ready) override;
+  void set_dma_ready(bool ready) override;
   void reset() override;
 
  protected:
@@ -38,8 +41,13 @@ class ClockedSlice : public Slice {
   /// The edge from which an input's first beat is on offer, or kNoCycle.
   Cycle offered_from(Stream input) const {
     const Port& port = ports_[index_of(input)];
-    if (port.queue.empty() || (input == Stream::setup && setup_must_wait())) return kNoCycle;
-    return port.queue.front().from;
+    if (port.queue.empty()) return kNoCycle;
+    if (input != Stream::setup) return port.queue.front().from;
+    return setup_waits() ? kNoCycle : std::max(port.queue.front().from, setup_released_);
+  }
+  /// There is a set-up, and inputs that came before it have yet to be taken.
+  bool setup_waits() const {
+    return holds_up_setup(Stream::uar) || holds_up_setup(Stream::completion);
   }
   const Beat& offer(Stream input) const { return ports_[index_of(input)].queue.front().beat; }
   /// The slice accepts the offer at edge `cycle`.
@@ -47,9 +55,12 @@ class ClockedSlice : public Slice {
   /// Accounts for an input that was accepted `waited` cycles after it was first on offer.
   void record(Stream input, Cycle waited);
 
-  bool scheduler_ready(Cycle cycle) const { return cycle >= ready_from_ ? ready_ : was_ready_; }
+  bool scheduler_ready(Cycle cycle) const { return scheduler_.at(cycle); }
   /// The first edge, from `cycle`, at which the scheduler is known to be ready, or kNoCycle.
-  Cycle scheduler_ready_from(Cycle cycle) const;
+  Cycle scheduler_ready_from(Cycle cycle) const { return scheduler_.high_from(cycle); }
+  /// The same of the CQ unit's outputs.
+  bool dma_ready(Cycle cycle) const { return dma_.at(cycle); }
+  Cycle dma_ready_from(Cycle cycle) const { return dma_.high_from(cycle); }
 
   /// Outputs wait here until deliver(), so that the client never sees a step half done.
   std::vector<Beat>& outputs() { return outputs_; }
@@ -74,7 +85,12 @@ class ClockedSlice : public Slice {
 
   void enqueue(const Beat& beat);
   void show_queue(Stream input) const;
-  bool setup_must_wait() const;
+  bool holds_up_setup(Stream input) const {
+    if (barriers_.empty()) return false;
+    const std::uint64_t taken = ports_[index_of(input)].taken;
+    return (input == Stream::uar && taken < barriers_.front().doorbells) ||
+           (input == Stream::completion && taken < barriers_.front().completions);
+  }
   void deliver(const Beat& beat);
 
   Scope scope_;
@@ -83,10 +99,10 @@ class ClockedSlice : public Slice {
   Moderation moderation_;
   std::array<Port, kInputStreams> ports_;
   Fifo<Barrier> barriers_;
+  Cycle setup_released_ = 0;  ///< The edge after the last input that a set-up waited for.
   std::vector<Beat> outputs_;
-  bool ready_ = true;
-  bool was_ready_ = true;
-  Cycle ready_from_ = 0;
+  ReadyLine scheduler_;
+  ReadyLine dma_;
   Meter doorbell_usage_;
   Meter cq_usage_;
   Signal ring_signal_;

@@ -83,6 +83,15 @@ void CqUnit::expire() {
   if (cq.delayed > 0 && cq.deadline == timer.deadline) notify(timer.cq);
 }
 
+void CqUnit::delay_timers(Cycle cycle, Cycle delay) {
+  for (std::size_t i = timers_.size(); i-- > 0;) {
+    Timer& timer = timers_[i];
+    if (timer.deadline < cycle + moderation_.cycles) return;
+    if (cqs_[timer.cq].deadline == timer.deadline) cqs_[timer.cq].deadline += delay;
+    timer.deadline += delay;
+  }
+}
+
 void CqUnit::reset() {
   cqs_.clear();
   timers_.clear();

@@ -69,6 +69,8 @@ class CqUnit {
   void reply(IndexReply reply, Cycle cycle);
   /// Ends the oldest timer.
   void expire();
+  /// The timers that steps from `cycle` on have started began `delay` cycles later than was said.
+  void delay_timers(Cycle cycle, Cycle delay);
   void reset();
 
   /// A completion waits to learn whether its CQ is really full, and holds up those behind it.

@@ -109,6 +109,8 @@ class Slice {
   /// While false, work stays in the slice and its doorbells coalesce. It starts true. Like any
   /// input it is seen at the first clock edge after the present, so one more on_work may come.
   virtual void set_scheduler_ready(bool ready) = 0;
+  /// While false, every output of the CQ unit waits. It starts true, and is seen as the other is.
+  virtual void set_dma_ready(bool ready) = 0;
   /// Forgets every object and everything queued or in flight, with no further output. Reads from
   /// before it must not be answered.
   virtual void reset() = 0;

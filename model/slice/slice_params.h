@@ -15,14 +15,19 @@ struct SliceParams {
   Time moderation_time = 0;
   bool skip_idle = true;
   std::uint64_t traced_cq = 1;
+  std::uint64_t cq_extra_cycles = 1;
   /// The user has set slice.latency_cycles, if only to its default, so RTL is held to it.
   bool latency_stated = false;
+  /// Likewise slice.cq_extra_cycles. Otherwise a stated latency is that of both units of the RTL.
+  bool cq_extra_stated = false;
 
   void declare(ParameterTable& table) {
     table.quantity("slice.clock", clock, Unit::frequency, {100'000, 10'000'000'000},
                    "Clock of the doorbell and CQ logic");
     table.quantity("slice.latency_cycles", latency_cycles, Unit::count, {1, 64},
                    "Cycles from an input to its output: taken by the TLM slice, expected of RTL");
+    table.quantity("slice.cq_extra_cycles", cq_extra_cycles, Unit::count, {0, 64},
+                   "Cycles that a step of the CQ unit takes beyond slice.latency_cycles");
     table.quantity("slice.tolerance_cycles", tolerance_cycles, Unit::count, {0, 1024},
                    "How early or late an output of the RTL may be in lockstep");
     table.quantity("slice.moderation_count", moderation_count, Unit::count, {0, 65535},

@@ -1,20 +1,26 @@
-// Gives the TLM units time. Each unit starts one step a cycle, on the most urgent of its inputs,
-// and the step's outputs appear slice.latency_cycles later. The step is decided only then, when
+// Gives the TLM units the RTL's timing. Each unit starts one step a cycle, and its inputs take
+// turns. Which step an edge started is worked out only when its outputs could be due, and
 // everything that competed with it is known, so it costs one alarm.
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <optional>
 
 #include "model/core/alarm.h"
 #include "model/slice/clocked_slice.h"
+#include "model/slice/cq_pipeline.h"
 #include "model/slice/cq_probe.h"
-#include "model/slice/cq_unit.h"
 #include "model/slice/doorbell_unit.h"
+#include "model/slice/round_robin.h"
 #include "model/slice/slice.h"
 
 namespace pvrdma {
 namespace {
+
+constexpr Cycle after(Cycle cycle, Cycle cycles) {
+  return cycle == kNoCycle ? kNoCycle : cycle + cycles;
+}
 
 class TlmSlice final : public ClockedSlice {
  public:
@@ -22,19 +28,22 @@ class TlmSlice final : public ClockedSlice {
            SliceClient& client)
       : ClockedSlice(params, scope, client),
         latency_(params.latency_cycles),
+        cq_latency_(params.latency_cycles + params.cq_extra_cycles),
         doorbells_(limits, outputs()),
-        cqs_(moderation(), outputs()),
+        cqs_(moderation(), cq_latency_),
         probe_(scope, params.traced_cq) {}
 
   void doorbell(UarWrite write) override {
-    if (ring_of(write) != Ring::poll || next_doorbell_step() != kNoCycle) {
+    if (ring_of(write) != Ring::poll || next_doorbell_step() != kNoCycle || staged_ || control_ ||
+        doorbells_.waiting() > 0) {
       ClockedSlice::doorbell(write);
       return;
     }
-    // A poll has no output, so with nothing ahead of it, it only has to use up its cycle.
+    // A poll has no output, so with nothing ahead of it, it only has to use up its turn.
     const Cycle from = next_edge();
     const Cycle start = std::max(from, doorbells_free_);
     doorbells_free_ = start + 1;
+    doorbell_arbiter_.grant({kNoCycle, start}, start);
     record(Stream::uar, start - from);
     show(Beat(write));
   }
@@ -43,78 +52,102 @@ class TlmSlice final : public ClockedSlice {
     ClockedSlice::reset();
     doorbells_.reset();
     cqs_.reset();
-    controls_.clear();
+    doorbell_arbiter_ = {};
+    cq_arbiter_ = {};
+    staged_.reset();
+    control_.reset();
     work_.reset();
     doorbells_free_ = 0;
-    skipped_ = false;
+    fills_ = 0;
     alarm_.cancel();
-    probe_.show(cqs_, now());
+    probe_.show(cqs_.unit(), now());
   }
 
  private:
+  // The arbiters' ports.
+  enum DoorbellPort : std::uint8_t { kSetup, kUar, kDoorbellPorts };
+  enum CqPort : std::uint8_t { kControl, kTimer, kReply, kCompletion, kCqPorts };
+
+  struct DoorbellStep {
+    enum class Kind : std::uint8_t { dequeue, fill, input };
+    Kind kind = Kind::dequeue;
+    Beat input;
+  };
   struct Control {
-    CqControl control;
+    std::optional<CqControl> control;  ///< None for a fill.
     Cycle from = 0;
   };
 
   void wake(Cycle from) override { schedule(from); }
 
   Cycle dequeue_from() const { return work_ || doorbells_.waiting() == 0 ? kNoCycle : work_left_; }
-  Cycle control_from() const { return controls_.empty() ? kNoCycle : controls_.front().from; }
-  Cycle completion_from() const {
-    return cqs_.blocked() ? kNoCycle : offered_from(Stream::completion);
-  }
   Cycle next_doorbell_step() const {
     return std::max(doorbells_free_, std::min({dequeue_from(), offered_from(Stream::setup),
                                                offered_from(Stream::uar)}));
   }
-  Cycle next_cq_step() const {
-    return std::min(
-        {control_from(), cqs_.next_deadline(), offered_from(Stream::reply), completion_from()});
+  std::array<Cycle, kCqPorts> cq_requests() const {
+    return {control_ ? control_->from : kNoCycle, cqs_.unit().next_deadline(),
+            offered_from(Stream::reply),
+            std::max(cqs_.completions_from(), offered_from(Stream::completion))};
   }
 
   void schedule(Cycle earliest) {
-    const Cycle start = std::min(next_doorbell_step(), next_cq_step());
-    Cycle next = start == kNoCycle ? kNoCycle : std::max(start + latency_, earliest);
+    const Cycle cq_step = cqs_.issue_from(std::ranges::min(cq_requests()));
+    Cycle next = std::min(after(cq_step, cq_latency_),
+                          cqs_.stalled() ? dma_ready_from(earliest) : cqs_.outputs_from());
+    // A step of the CQ unit may be what a staged step, or a set-up behind a completion, waits for.
+    next = std::min(next, staged_ ? after(cq_step, 1) : after(next_doorbell_step(), latency_));
+    if (setup_waits()) next = std::min(next, after(cq_step, 1 + latency_));
     if (work_) next = std::min(next, scheduler_ready_from(earliest));
-    if (next != kNoCycle) alarm_.ring_by(next * period());
+    if (next != kNoCycle) alarm_.ring_by(std::max(next, earliest) * period());
   }
 
   void on_edge() {
     const Cycle cycle = now() / period();
-    if (cycle >= latency_) {
-      step_doorbells(cycle - latency_, cycle);
-      hand_over_work(cycle);
-      step_cqs(cycle - latency_, cycle);
-    }
+    issue_cq_steps_before(cycle);
+    if (!staged_ && cycle >= latency_) issue_doorbell_step(cycle - latency_);
+    // Until the CQ unit has taken the last control, the doorbell unit commits nothing.
+    if (staged_ && !control_) commit_doorbell_step(cycle);
+    hand_over_work(cycle);
+    cqs_.hand_over(cycle, dma_ready(cycle), outputs());
+    probe_.show(cqs_.unit(), now());
     deliver();
     schedule(cycle + 1);
   }
 
-  void step_doorbells(Cycle start, Cycle end) {
+  void issue_doorbell_step(Cycle start) {
     if (start < doorbells_free_) return;
     if (dequeue_from() <= start) {
-      dequeue(end);
-    } else if (offered_from(Stream::setup) <= start) {
-      set_up_object(start, end);
-    } else if (offered_from(Stream::uar) <= start) {
-      const bool unobstructed = !work_ && doorbells_.waiting() == 0;
-      if (const auto arm = doorbells_.ring(take(Stream::uar, start).uar())) {
-        controls_.push({*arm, end});
-      }
-      if (unobstructed && doorbells_.waiting() > 0) dequeue(end);
+      staged_.emplace();
+      return;
+    }
+    const auto port =
+        doorbell_arbiter_.grant({offered_from(Stream::setup), offered_from(Stream::uar)}, start);
+    if (port == kUar) {
+      staged_ = {DoorbellStep::Kind::input, take(Stream::uar, start)};
+    } else if (port == kSetup && fills_ < doorbells_.skipped_by(offer(Stream::setup).setup())) {
+      ++fills_;
+      staged_ = {DoorbellStep::Kind::fill, offer(Stream::setup)};
+    } else if (port == kSetup) {
+      fills_ = 0;
+      staged_ = {DoorbellStep::Kind::input, take(Stream::setup, start)};
     }
   }
 
-  void set_up_object(Cycle start, Cycle end) {
-    const std::uint32_t skipped = doorbells_.skipped_by(offer(Stream::setup).setup());
-    if (skipped > 0 && !skipped_) {
-      skipped_ = true;
-      doorbells_free_ = start + skipped;
-      return;
+  void commit_doorbell_step(Cycle end) {
+    const DoorbellStep step = *staged_;
+    staged_.reset();
+    if (step.kind == DoorbellStep::Kind::dequeue) {
+      dequeue(end);
+    } else if (step.kind == DoorbellStep::Kind::fill) {
+      if (step.input.setup().kind == ObjectKind::cq) control_ = {std::nullopt, end};
+    } else if (step.input.stream == Stream::setup) {
+      control_ = {doorbells_.set_up(step.input.setup()), end};
+    } else {
+      const bool unobstructed = !work_ && doorbells_.waiting() == 0;
+      if (const auto arm = doorbells_.ring(step.input.uar())) control_ = {arm, end};
+      if (unobstructed && doorbells_.waiting() > 0) dequeue(end);
     }
-    skipped_ = false;
-    controls_.push({doorbells_.set_up(take(Stream::setup, start).setup()), end});
   }
 
   void dequeue(Cycle end) {
@@ -132,29 +165,38 @@ class TlmSlice final : public ClockedSlice {
     work_left_ = cycle;
   }
 
-  void step_cqs(Cycle start, Cycle end) {
-    const Cycle commit = end - 1;
-    if (control_from() <= start) {
-      cqs_.control(controls_.pop().control);
-    } else if (cqs_.next_deadline() <= start) {
-      cqs_.expire();
-    } else if (offered_from(Stream::reply) <= start) {
-      cqs_.reply(take(Stream::reply, start).reply(), commit);
-    } else if (completion_from() <= start) {
-      cqs_.complete(take(Stream::completion, start).completion(), commit);
+  void issue_cq_steps_before(Cycle cycle) {
+    for (;;) {
+      const std::array<Cycle, kCqPorts> requests = cq_requests();
+      const Cycle start = cqs_.issue_from(std::ranges::min(requests));
+      if (start >= cycle) return;
+      const auto port = cq_arbiter_.grant(requests, start);
+      if (port == kCompletion) {
+        cqs_.complete(take(Stream::completion, start).completion(), start);
+      } else if (port == kReply) {
+        cqs_.reply(take(Stream::reply, start).reply(), start);
+      } else if (port == kTimer) {
+        cqs_.expire(start);
+      } else if (control_) {
+        cqs_.control(control_->control, start);
+        control_.reset();
+      }
     }
-    probe_.show(cqs_, now());
   }
 
   Cycle latency_;
+  Cycle cq_latency_;
   DoorbellUnit doorbells_;
-  CqUnit cqs_;
+  CqPipeline cqs_;
   CqProbe probe_;
-  Fifo<Control> controls_;
-  std::optional<Beat> work_;  ///< On offer to the scheduler.
-  Cycle work_left_ = 0;       ///< When the offer before it ended.
+  RoundRobin<kDoorbellPorts> doorbell_arbiter_;
+  RoundRobin<kCqPorts> cq_arbiter_;
+  std::optional<DoorbellStep> staged_;  ///< Issued, and not yet committed.
+  std::optional<Control> control_;      ///< On offer to the CQ unit.
+  std::optional<Beat> work_;            ///< On offer to the scheduler.
+  Cycle work_left_ = 0;                 ///< When the offer before it ended.
   Cycle doorbells_free_ = 0;
-  bool skipped_ = false;  ///< The first set-up has paid for the handles that it skips.
+  std::uint32_t fills_ = 0;  ///< For the first set-up, so far.
   Alarm alarm_{[this] { on_edge(); }};
 };
 

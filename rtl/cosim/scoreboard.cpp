@@ -392,8 +392,11 @@ void Scoreboard::check_overdue(Cycle until, StreamSet streams, bool steps) {
 }
 
 std::string Scoreboard::bound_text(Unit unit) const {
-  if (timing_.stated()) return fmt::format("slice.latency_cycles is {}", latency(unit));
-  return "the bound on a wait";
+  if (!timing_.stated()) return "the bound on a wait";
+  std::string stated = fmt::format("slice.latency_cycles is {}", timing_.latency);
+  if (unit != kCqs) return stated;
+  return fmt::format("{}, and slice.cq_extra_cycles is {}", stated,
+                     timing_.cq_extra == 0 ? "0 unless set" : std::to_string(timing_.cq_extra));
 }
 
 std::string Scoreboard::hazard(std::optional<Entry> entry, Cycle until) const {

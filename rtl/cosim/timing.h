@@ -20,6 +20,9 @@ struct Timing {
 };
 
 inline Timing timing_of(const SliceParams& params) {
+  if (params.cq_extra_stated) {
+    return {params.latency_cycles, params.tolerance_cycles, params.cq_extra_cycles};
+  }
   if (!params.latency_stated && params.latency_cycles == SliceParams{}.latency_cycles) return {};
   return {params.latency_cycles, params.tolerance_cycles};
 }

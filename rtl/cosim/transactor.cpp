@@ -66,12 +66,13 @@ void Transactor::on_edge() {
   drive(cycle);
   rtl_->clock(pins_);
   ++cycles_;
-  if (pins_.stopped) return halt("assertion", "an assertion failed in the RTL");
 
   const StreamSet moved = pins_.moved();
   for_each_stream(moved & kInputs, [&](Stream input) { take(input, cycle); });
   const Cycle next = next_edge_needed();
   if (lockstep_ && !matches(next)) return;
+  // A mismatch at the same edge says more.
+  if (pins_.stopped) return halt("assertion", "an assertion failed in the RTL");
   wake(next);
   for_each_stream(moved & kOutputs,
                   [&](Stream output) { outputs().push_back(pins_.beat(output)); });
@@ -86,7 +87,8 @@ void Transactor::drive(Cycle cycle) {
     pins_.valid |= bit_of(input);
     pins_.beat(input) = offer(input);
   });
-  pins_.ready = scheduler_ready(cycle) ? kOutputs : kOutputs - bit_of(Stream::work);
+  pins_.ready = dma_ready(cycle) ? kOutputs : bit_of(Stream::work) | bit_of(Stream::reject);
+  if (!scheduler_ready(cycle)) pins_.ready -= bit_of(Stream::work);
 }
 
 Cycle Transactor::next_edge_needed() {
@@ -99,6 +101,7 @@ Cycle Transactor::next_edge_needed() {
   if ((pins_.ready & bit_of(Stream::work)) == 0) {
     next = std::min(next, scheduler_ready_from(following));
   }
+  if ((pins_.ready & bit_of(Stream::cqe)) == 0) next = std::min(next, dma_ready_from(following));
   return std::max(next, following);
 }
 

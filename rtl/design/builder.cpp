@@ -111,6 +111,10 @@ class LibraryBuilder {
       for (const auto& header : files_of_type(places_.data / folder, ".h"))
         parts.push_back(posix::read_file(header));
     }
+    for (const char* extension : {".sv", ".svh"}) {
+      for (const auto& source : files_of_type(places_.data / "rtl/checker", extension))
+        parts.push_back(posix::read_file(source));
+    }
     return digest_of(parts);
   }
 
@@ -123,9 +127,13 @@ class LibraryBuilder {
   }
 
   void verilate(const std::filesystem::path& folder) const {
-    run_tool(
-        folder,
-        {{"verilator", "--prefix", prefix_}, flags_, design_.verilator_options, design_.arguments});
+    // A copy, since Verilator cannot take every path that an installation may have.
+    std::filesystem::copy(places_.data / "rtl/checker", folder / ".checker");
+    run_tool(folder, {{"verilator", "--prefix", prefix_},
+                      flags_,
+                      design_.verilator_options,
+                      design_.arguments,
+                      {"-y", ".checker", ".checker/bind_checker.svh"}});
     check_ports(posix::read_file(folder / ".verilated" / (prefix_ + ".h")));
     const std::filesystem::path dpi = folder / ".verilated" / (prefix_ + "__Dpi.h");
     if (exists(dpi) && posix::read_file(dpi).find("DPI IMPORTS") != std::string::npos) {

@@ -1,6 +1,6 @@
-// Included in pvrdma_cq_unit. It follows one CQ, chosen by the solver, and a driver that reads that
-// CQ's ring. Named assertions are the claims; the others are the invariants that make them
-// inductive.
+// Included in the pvrdma_cq_unit of users' slices that derive from the two-cycle one in
+// tb/slice/released. It follows one CQ, chosen by the solver, and a driver that reads that CQ's
+// ring. Named assertions are the claims; the others are the invariants that make them inductive.
 `include "formal/prelude.svh"
 
 localparam int FSlots = 1 << MaxCqLog2;

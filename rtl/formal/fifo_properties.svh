@@ -1,5 +1,6 @@
-// Included in pvrdma_fifo. Its user's duties are assumed when it is proved alone, and asserted
-// when it is inside a unit.
+// Included in the pvrdma_fifo of users' slices that derive from the two-cycle one in
+// tb/slice/released. Its user's duties are assumed when it is proved alone, and asserted when it
+// is inside a unit.
 `include "formal/prelude.svh"
 
 function automatic logic [CountW-1:0] f_place(input logic [PointerW-1:0] slot, head);

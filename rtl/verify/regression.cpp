@@ -148,8 +148,12 @@ void run_formal(const RegressionOptions& options, const std::function<void(Check
   const std::string unreadable = "Yosys cannot read the RTL: ";
   if (const auto error = yosys_parse_error(options.folders, "synthesis")) {
     skip("static", "synthesis", unreadable + *error);
+    skip("static", "cells", unreadable + *error);
+    skip("random", "four_states", unreadable + *error);
   } else {
     report(check_synthesis(options.folders));
+    report(check_cells(options.folders, options.params.clock));
+    report(check_four_states(options.folders));
   }
   const auto error = yosys_parse_error(options.folders, "proofs");
   for (const std::string_view proof : kProofs) {

@@ -65,12 +65,13 @@ void Testbench::edge(Cycle stride) {
 }
 
 void Testbench::check(Cycle next) {
-  if (pins_.stopped) return fail("assertion", "every assertion to hold", "a failure");
   if (auto found = monitor_.observe(pins_)) result_.mismatch = std::move(found);
   if (failed()) return;
   checker_.observe(pins_);
   if (next > pins_.cycle + 1) checker_.observe_sleep(next);
   if (checker_.mismatch()) result_.mismatch = checker_.mismatch();
+  // A mismatch at the same edge says more.
+  if (pins_.stopped) return fail("assertion", "every assertion to hold", "a failure");
   if (!pins_.idle_after || (pins_.moved() & kInputs) != 0 || checker_.ports_only()) return;
   const bool timer_runs = checker_.scoreboard().cqs().timers_running() > 0;
   if (pins_.wake != kNoCycle && !timer_runs) {

@@ -45,6 +45,21 @@ Check check_synthesis(const RtlFolders& folders) {
   return run_script(folders, "static", "synthesis", {"verify/synthesise"});
 }
 
+Check check_cells(const RtlFolders& folders, std::uint64_t clock) {
+  return run_script(folders, "static", "cells", {"verify/map_to_cells", std::to_string(clock)});
+}
+
+Check check_four_states(const RtlFolders& folders) {
+  if (posix::find_program("iverilog")) {
+    return run_script(folders, "random", "four_states", {"verify/four_states"});
+  }
+  return {.group = "random",
+          .name = "four_states",
+          .passed = true,
+          .summary = "left out: it needs iverilog; install the package iverilog",
+          .warning = true};
+}
+
 Check check_proof(const RtlFolders& folders, std::string_view proof) {
   return run_script(folders, "formal", proof, {"formal/prove", std::string(proof)});
 }

@@ -3,6 +3,7 @@
 // The checks that other programs make of the RTL's source.
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,10 @@ Check check_lint(const RtlFolders& folders);
 /// Yosys's first error, if it cannot read the RTL for "synthesis", or for "proofs".
 std::optional<std::string> yosys_parse_error(const RtlFolders& folders, const char* purpose);
 Check check_synthesis(const RtlFolders& folders);
+/// Reports area and the longest path. `clock`, in Hz, is only shown beside it.
+Check check_cells(const RtlFolders& folders, std::uint64_t clock);
+/// Only a warning if Icarus Verilog is missing.
+Check check_four_states(const RtlFolders& folders);
 
 inline constexpr auto kProofs =
     std::to_array<std::string_view>({"fifo", "doorbell_unit", "cq_unit"});

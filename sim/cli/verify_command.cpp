@@ -29,6 +29,9 @@ std::string command_to_repeat(const SliceParams& params, const std::string& rtl)
   if (params.latency_stated) {
     command += fmt::format(" --set slice.latency_cycles={}", params.latency_cycles);
   }
+  if (params.cq_extra_stated) {
+    command += fmt::format(" --set slice.cq_extra_cycles={}", params.cq_extra_cycles);
+  }
   if (params.tolerance_cycles != usual.tolerance_cycles) {
     command += fmt::format(" --set slice.tolerance_cycles={}", params.tolerance_cycles);
   }

@@ -12,7 +12,11 @@ namespace pvrdma::sim {
 namespace {
 
 constexpr std::string_view kNodePrefix = "node.";
-constexpr std::string_view kSliceLatency = "slice.latency_cycles";
+
+void note_stated(std::string_view key, SliceParams& slice) {
+  if (key == "slice.latency_cycles") slice.latency_stated = true;
+  if (key == "slice.cq_extra_cycles") slice.cq_extra_stated = true;
+}
 
 /// Splits "node.N.KEY".
 std::pair<std::uint32_t, std::string_view> split_node_key(std::string_view key,
@@ -38,7 +42,7 @@ SystemParams SystemParams::from(const std::vector<Setting>& settings, std::uint3
   params.declare(all);
   for (const Setting& setting : settings) {
     if (!setting.key.starts_with(kNodePrefix)) all.set(setting.key, setting.value);
-    if (setting.key == kSliceLatency) params.common.adapter.slice.latency_stated = true;
+    note_stated(setting.key, params.common.adapter.slice);
   }
   for (const Setting& setting : settings) {
     if (!setting.key.starts_with(kNodePrefix)) continue;
@@ -53,7 +57,7 @@ SystemParams SystemParams::from(const std::vector<Setting>& settings, std::uint3
     } catch (const InputError& error) {
       throw InputError(fmt::format("node {}: {}", node, error.what()));
     }
-    if (key == kSliceLatency) params.special.at(node).adapter.slice.latency_stated = true;
+    note_stated(key, params.special.at(node).adapter.slice);
   }
   return params;
 }

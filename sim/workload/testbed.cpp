@@ -20,7 +20,8 @@ Time local_round_trip(const NodeParams& node) {
   return 2 * host.pcie.latency + host.memory.latency + host.memory.write_latency +
          (host.memory.iommu ? host.memory.iotlb_miss : 0) + host.cpu.vm_exit +
          adapter.dma.read_latency + adapter.dma.request_interval +
-         (adapter.slice.latency_cycles + 4) * (kSecond / adapter.slice.clock);
+         (adapter.slice.latency_cycles + adapter.slice.cq_extra_cycles + 4) *
+             (kSecond / adapter.slice.clock);
 }
 
 Time wakeup_timeout_for(const NodeParams& node, const SystemParams& params, std::uint32_t nodes) {

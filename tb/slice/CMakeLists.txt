@@ -1,9 +1,9 @@
 find_package(nlohmann_json REQUIRED)
 pvrdma_add_tests(slice CLI pvrdma_verify pvrdma::sim nlohmann_json::nlohmann_json)
 
-# Copies the project's RTL to `name`, with each text in the list that follows replaced by the next.
+# Copies the released RTL to `name`, with each text in the list that follows replaced by the next.
 function(pvrdma_edit_rtl name)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rtl/*.sv)
+  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/released/*.sv)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
   foreach(source IN LISTS sources)
     file(READ ${source} text)

@@ -21,12 +21,12 @@ double headline(const Json& result) {
 
 class SliceModes : public testing::TestWithParam<const char*> {};
 
-TEST_P(SliceModes, AgreeWithinTwoPercentAndLockstepFindsNothing) {
+TEST_P(SliceModes, AgreeWithinOnePercentAndLockstepFindsNothing) {
   for (const char* clock : {"500MHz", "2MHz"}) {
     const std::string run = std::string(GetParam()) + " --set slice.clock=" + clock + " --slice ";
     const Json tlm = result_of(run + "tlm");
     const Json rtl = result_of(run + "rtl");
-    EXPECT_NEAR(headline(rtl) / headline(tlm), 1, 0.02) << clock;
+    EXPECT_NEAR(headline(rtl) / headline(tlm), 1, 0.01) << clock;
     EXPECT_EQ(tlm.at("counters").at("slice.rtl_cycles"), 0);
     EXPECT_GT(rtl.at("counters").at("slice.rtl_cycles"), 100);
     EXPECT_EQ(result_of(run + "lockstep"), rtl);
@@ -38,7 +38,8 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values("send_lat -n 50", "write_lat -n 50", "read_lat -n 50", "atomic_lat -n 50",
                     "send_lat -c UD -n 50", "send_lat -e -n 50", "read_lat -e -n 50",
                     "send_bw -s 64 -n 500", "write_bw -s 4096 -n 500 -b", "read_bw -s 64 -n 500",
-                    "atomic_bw -n 500", "send_bw -s 64 -q 64 -n 10 -Q 1 -e",
+                    "send_bw -s 1024 -n 500 -Q 1 --set node.1.pcie.lanes=1", "atomic_bw -n 500",
+                    "send_bw -s 64 -q 64 -n 10 -Q 1 -e",
                     "send_bw -s 64 -n 500 -Q 1 -e --set slice.moderation_count=8 --set "
                     "slice.moderation_time=9us"));
 
@@ -48,6 +49,20 @@ TEST(SliceInTheLoop, ASlowClockAllowsOneRequestACycle) {
               testing::AllOf(testing::Gt(0.9), testing::Le(1.001)));
   EXPECT_THAT(result.at("resources").at(0).at("name").get<std::string>(),
               testing::StartsWith("slice."));
+}
+
+TEST(SliceInTheLoop, ANarrowLinkStallsTheCqOutputs) {
+  for (const std::string mode : {"tlm", "lockstep"}) {
+    const std::string run = "send_bw -s 1024 -n 20000 -Q 1 --slice " + mode;
+    EXPECT_EQ(result_of(run).at("counters").at("cq.output_stalls"), 0) << mode;
+    const std::string narrow = run + " --set node.1.pcie.lanes=1";
+    const Json stalled = result_of(narrow);
+    EXPECT_GT(stalled.at("counters").at("cq.output_stalls"), 100) << mode;
+    // The link is the limit either way, unless the receiver is left to run out of receives.
+    EXPECT_NEAR(headline(stalled) / headline(result_of(narrow + " --set qp.cqe_slots=65536")), 1,
+                0.02)
+        << mode;
+  }
 }
 
 TEST(SliceInTheLoop, SkippingIdleCyclesChangesNothingButTheirCount) {

@@ -20,6 +20,7 @@ class DeafSlice : public Slice {
   void complete(SliceCompletion completion) override { inner_->complete(completion); }
   void index_reply(IndexReply reply) override { inner_->index_reply(reply); }
   void set_scheduler_ready(bool ready) override { inner_->set_scheduler_ready(ready); }
+  void set_dma_ready(bool ready) override { inner_->set_dma_ready(ready); }
   void reset() override { inner_->reset(); }
 
  private:

@@ -209,7 +209,7 @@ TEST_P(SliceRules, ModerationEndsByCountOrByTime) {
   complete();
   const Time written = rig_->times.back();
   EXPECT_THAT(settle(20 * kMicrosecond), ElementsAre("notify 1"));
-  EXPECT_EQ(rig_->times.back() - written, 5 * kMicrosecond + 2 * kNanosecond);
+  EXPECT_EQ(rig_->times.back() - written, 5 * kMicrosecond + 4 * kNanosecond);
   EXPECT_LT(rig_->scope.counter("slice.rtl_cycles"), 60U);
 }
 

@@ -82,7 +82,8 @@ TEST(Verify, BadInputTouchesNothing) {
 TEST(Verify, EverythingThatThePlanNamesExists) {
   const std::string page = load(PVRDMA_SOURCE_DIR "/docs/verification.md");
   const std::string code =
-      shell(R"(cd "$SOURCE" && cat tb/slice/*.cpp rtl/formal/*.svh rtl/verify/cover_points.cpp)")
+      shell(
+          R"(cd "$SOURCE" && cat tb/slice/*.cpp rtl/*.sv rtl/formal/*.svh rtl/verify/cover_points.cpp)")
           .out;
   std::istringstream plan(page.substr(page.find("| Requirement |")));
   int names = 0;
@@ -109,7 +110,8 @@ TEST(SlowVerify, ASampleOfMutantsIsCaught) {
 TEST(SlowVerify, AProofWithoutAssertionsFails) {
   const Scratch scratch;
   const Finished run =
-      shell(R"("$SOURCE/rtl/formal/prove" cq_unit )" + edited_rtl("/cq_properties/d"));
+      shell(R"("$SOURCE/rtl/formal/prove" cq_unit )" +
+            edited_rtl("/cq_pipeline_properties/d; /^.ifndef SYNTHESIS/,/^.endif/{/assert/d}"));
   EXPECT_EQ(run.code, 1);
   EXPECT_THAT(run.out, HasSubstr("has no assertions"));
 }
@@ -122,7 +124,7 @@ TEST(SlowVerify, SynthesisRefusesALatchAndATableWithTwoWritePorts) {
   EXPECT_THAT(
       synthesise("s/assign idle_o = doorbell_idle/always @* if (rst_ni) idle_o = doorbell_idle/"),
       HasSubstr("has a latch"));
-  EXPECT_THAT(synthesise("s/if (writes) cqs.*/& if (blocks) cqs[cq_d] <= 0;/"),
+  EXPECT_THAT(synthesise("s/if (writes) cqs.*/& if (blocks) cqs[issue.cq] <= 0;/"),
               HasSubstr("one write port"));
 }
 
@@ -152,10 +154,11 @@ INSTANTIATE_TEST_SUITE_P(
                    "s/committing && gives_work) begin/committing) begin/"},
         PlantedBug{"doorbell_idle_changes_nothing", "doorbell_unit",
                    "s/idle_o = !loads &&/idle_o =/"},
-        PlantedBug{"cqes_fill_the_ring_in_order", "cq_unit", "s/entry.producer & ~size/0/"},
+        PlantedBug{"cqes_fill_the_ring_in_order", "cq_unit", "s/entry_q.producer & ~size/0/"},
         PlantedBug{"cqe_precedes_its_index", "cq_unit", "s/, stalled.0., 1'b0/, 2'b0/"},
         PlantedBug{"one_notification_per_arm", "cq_unit", "s/^    notifies,/notifies || places,/"},
-        PlantedBug{"no_wake_up_is_lost", "cq_unit", "s/rereads = arms && owes/rereads = 0/"}),
+        PlantedBug{"no_wake_up_is_lost", "cq_unit", "s/rereads = arms && owes/rereads = 0/"},
+        PlantedBug{"no_request_starves", "doorbell_unit", "s/next_q <= next_d/next_q <= 0/"}),
     [](const auto& each) { return each.param.claim; });
 
 }  // namespace

@@ -23,6 +23,7 @@ struct QpParams {
   std::uint64_t tx_buffer = 65536;
   std::uint64_t rx_buffer = 262144;
   std::uint64_t fetch_slots = 64;
+  std::uint64_t cqe_slots = 64;
   std::uint64_t index_fetches = 2;
   std::uint64_t wqe_batch = 8;
   std::uint64_t wqe_prefetch = 32;
@@ -56,6 +57,8 @@ struct QpParams {
                    "Frames being fetched or waiting for the port, per send engine");
     table.quantity("qp.rx_buffer", rx_buffer, Unit::size, {8192, 1 << 26},
                    "Received frames not yet handed to PCIe; when full, the port pushes back");
+    count("qp.cqe_slots", cqe_slots, 65536,
+          "CQEs not yet handed to PCIe; when all are taken, the slice's CQ outputs stall");
     count("qp.fetch_slots", fetch_slots, 4096,
           "Index fetches in flight; when all are taken, doorbells wait in the slice");
     count("qp.index_fetches", index_fetches, 64, "Index fetches in flight for one queue");

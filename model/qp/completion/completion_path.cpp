@@ -25,13 +25,16 @@ CompletionPath::CompletionPath(QpEnvironment& env, QpErrors& errors, InterruptLi
                     env.params.ring_retry),
       notifications_(env.scope, "notification_ring", env.dma, interrupt, abi::Vector::cq,
                      env.params.ring_retry),
+      stalls_(env.scope, "cq.output_stalls"),
       written_(env.scope, "cq.entries"),
       errors_(env.scope, "cq.error_entries"),
       dropped_(env.scope, "cq.dropped_entries"),
       status_signal_(env.scope.signal("qp.completion", 5, kCompletionLabels)),
       qp_signal_(env.scope.signal("qp.completion_qp", 16)) {}
 
-void CompletionPath::connect(Slice& slice, DrainBarrier& work) {
+void CompletionPath::connect(Slice& slice, DrainBarrier& work,
+                             std::function<void(bool)> on_backlog) {
+  on_backlog_ = std::move(on_backlog);
   slice_ = &slice;
   slice_work_ = &work;
 }
@@ -69,6 +72,7 @@ void CompletionPath::submit(std::uint32_t cq, const abi::Cqe& cqe, bool solicite
   qp_signal_.set(cqe.qp, now());
   env_.scope.monitor().note_progress(now());
   slice_->complete({cq, tag, solicited || failed});
+  update_backlog();
 }
 
 void CompletionPath::fail_receive(const QueuePair& qp, std::uint64_t wr_id, abi::WcStatus status) {
@@ -126,6 +130,7 @@ void CompletionPath::free_tag(std::uint32_t tag) {
   slice_work_->leave(pending_[tag].ticket.value_or(0));
   pending_[tag].ticket.reset();
   free_tags_.push_back(tag);
+  update_backlog();
   if (held_events_.empty()) return;
   for (const auto& [awaited, event] : held_events_) {
     if (awaited == tag) async_events_.push(event);
@@ -149,11 +154,32 @@ void CompletionPath::write_cqe(std::uint32_t cq, std::uint32_t tag, std::uint32_
                 abi::bytes_of(pending).subspan(abi::kMaxRecvInCqe - pending.payload_size, size),
                 pending.operation, [this, cq](const DmaResult&) { on_unwritable(cq); });
   ++written_;
+  slots_.push(env_.dma.writes_begun());
+  update_ready();
   if (queue->valid_bit) {
     free_tag(tag);
   } else {
     unpublished_.push(tag);
   }
+}
+
+void CompletionPath::update_ready() {
+  while (!slots_.empty() && slots_.front() <= env_.dma.writes_ended()) slots_.drop_front();
+  const bool full = slots_.size() >= env_.params.cqe_slots;
+  if (full) env_.dma.await_write(write_alarm_);
+  if (full == std::exchange(stalling_, full)) return;
+  if (full) ++stalls_;
+  slice_->set_dma_ready(!full);
+}
+
+// Payload would otherwise go on overtaking the CQEs that wait, until the driver, which reposts only
+// when it sees them, had no receives left.
+void CompletionPath::update_backlog() {
+  if (!stalling_ && !backlog_) [[likely]] {
+    return;
+  }
+  const bool backlog = pending_.size() - free_tags_.size() >= env_.params.cqe_slots;
+  if (backlog != std::exchange(backlog_, backlog)) on_backlog_(backlog);
 }
 
 void CompletionPath::drop_cqe(std::uint32_t tag) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <utility>
@@ -9,6 +10,7 @@
 
 #include "model/abi/options.h"
 #include "model/abi/work.h"
+#include "model/core/alarm.h"
 #include "model/core/drain_barrier.h"
 #include "model/core/fifo.h"
 #include "model/core/scope.h"
@@ -25,8 +27,9 @@ class CompletionPath {
  public:
   CompletionPath(QpEnvironment& env, QpErrors& errors, InterruptLine& interrupt);
 
-  /// `work` holds each completion until the slice has finished with it.
-  void connect(Slice& slice, DrainBarrier& work);
+  /// `work` holds each completion until the slice has finished with it. `on_backlog` is told
+  /// when completions have backed up behind stalled outputs, and when they no longer have.
+  void connect(Slice& slice, DrainBarrier& work, std::function<void(bool)> on_backlog);
   /// Rings without pages stop the events.
   void attach_event_rings(HostRing async, HostRing notifications);
 
@@ -69,6 +72,8 @@ class CompletionPath {
   bool in_use(std::uint32_t tag) const;
   void free_tag(std::uint32_t tag);
   void reply_to_oldest(std::uint32_t consumer);
+  void update_ready();
+  void update_backlog();
 
   QpEnvironment& env_;
   QpErrors& qp_errors_;
@@ -84,6 +89,12 @@ class CompletionPath {
   std::vector<std::pair<std::uint32_t, std::uint64_t>>
       held_events_;  ///< Each with the tag that it waits for.
   std::uint32_t epoch_ = 0;
+  Fifo<std::uint64_t> slots_;  ///< For each CQE, the count of ended writes that frees its slot.
+  bool stalling_ = false;
+  bool backlog_ = false;
+  std::function<void(bool)> on_backlog_;
+  Alarm write_alarm_{[this] { update_ready(); }};
+  Count stalls_;
   Count written_;
   Count errors_;
   Count dropped_;

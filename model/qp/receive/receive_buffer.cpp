@@ -10,7 +10,7 @@ ReceiveBuffer::ReceiveBuffer(QpEnvironment& env, Egress& egress,
     : env_(env),
       egress_(egress),
       slot_(env.scope, "qp.receive_pipeline"),
-      pipeline_(std::move(on_frame)),
+      on_frame_(std::move(on_frame)),
       stalls_(env.scope, "qp.rx_stalls"),
       dropped_(env.scope, "qp.rx_dropped"),
       held_signal_(env.scope.signal("rx.buffered", 27)) {}
@@ -71,6 +71,26 @@ void ReceiveBuffer::admit(FrameRef frame, Time arrival) {
   held_bytes_ += frame->size();
   held_signal_.add(static_cast<std::int64_t>(frame->size()), std::max(arrival, now()));
   pipeline_.push(decided, std::move(frame));
+}
+
+void ReceiveBuffer::on_decision_due(FrameRef& frame) {
+  if (paused_ || !paused_frames_.empty()) [[unlikely]] {
+    paused_frames_.push(std::move(frame));
+    return;
+  }
+  on_frame_(frame);
+}
+
+void ReceiveBuffer::set_paused(bool paused) {
+  paused_ = paused;
+  if (!paused && !paused_frames_.empty()) resume_alarm_.ring_by(now());
+}
+
+void ReceiveBuffer::resume() {
+  while (!paused_ && !paused_frames_.empty()) {
+    FrameRef frame = paused_frames_.pop();
+    on_frame_(frame);
+  }
 }
 
 void ReceiveBuffer::release(const Frame& frame) {

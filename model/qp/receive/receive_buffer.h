@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "model/core/delay_line.h"
+#include "model/core/fifo.h"
 #include "model/core/frame.h"
 #include "model/core/scope.h"
 #include "model/qp/common/qp_environment.h"
@@ -23,6 +24,8 @@ class ReceiveBuffer {
   /// Takes one of the adapter's own frames. If it returns false, it resumes the egress later.
   bool loop_back(const FrameRef& frame);
   void release(const Frame& frame);
+  /// While paused, frames stay in the buffer.
+  void set_paused(bool paused);
 
  private:
   Time on_request(Payload& payload, Time arrival);
@@ -30,6 +33,8 @@ class ReceiveBuffer {
   bool try_admit(Payload& payload, Time arrival);
   void admit(FrameRef frame, Time arrival);
   void retry();
+  void on_decision_due(FrameRef& frame);
+  void resume();
 
   QpEnvironment& env_;
   Egress& egress_;
@@ -40,7 +45,11 @@ class ReceiveBuffer {
   Time withheld_arrival_ = 0;
   FrameRef looped_;
   Resource slot_;
-  DelayLine<FrameRef> pipeline_;
+  std::function<void(FrameRef&)> on_frame_;
+  DelayLine<FrameRef> pipeline_{[this](FrameRef& frame) { on_decision_due(frame); }};
+  bool paused_ = false;
+  Fifo<FrameRef> paused_frames_;
+  Alarm resume_alarm_{[this] { resume(); }};
   Alarm retry_alarm_{[this] { retry(); }};
   Count loopback_packets_{env_.scope, "roce.loopback_packets"};
   Count stalls_;
