@@ -33,6 +33,17 @@ class SlowInstalled : public UserDesign {
 
 TEST_F(SlowInstalled, TheReleasedRtlPasses) { expect_a_pass(); }
 
+TEST_F(SlowInstalled, RtlWithoutTheOptionalPortsPasses) {
+  edit_top(R"(/output .*(_commit_o|idle_o|wake_.*_o)/d
+s/(input  logic done_ready_i),/\1/
+s/assign idle_o/wire unused_idle/
+s/\((doorbell|cq)_commit_o\)/(unused_\1_commit)/
+s/\.(wake_valid|wake_at)_o/.\1_o(unused_\1)/
+s/^  logic doorbell_idle.*/&\n  logic [2:0] unused_doorbell_commit, unused_cq_commit;/
+s/unused_cq_commit;/&\n  logic unused_wake_valid;\n  logic [31:0] unused_wake_at;/)");
+  expect_a_pass();
+}
+
 TEST_F(SlowInstalled, TheViewsComeWithTheirFilters) {
   const Finished filters = shell(
       R"sh(cd moved*/share/pvrdma-sim && ls $(sed -n 's|^^[0-9]* /||p' waves/views/*.gtkw))sh");
