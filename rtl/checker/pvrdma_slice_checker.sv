@@ -151,7 +151,7 @@ module pvrdma_slice_checker #(
       assert (!cqe_valid_o || cqes > 0)
       else $fatal(1, "%m: a CQE without a completion");
       assert (!(index_valid_o && index_ready_i) || indices > 0)
-      else $fatal(1, "%m: an index moves before its CQE");
+      else $fatal(1, "%m: an index without a written CQE");
       assert (!notify_valid_o || notifications > 0)
       else $fatal(1, "%m: a notification without an arm");
       assert (!done_valid_o || dones > 0)

@@ -80,7 +80,15 @@ void Scoreboard::observe(const Pins& pins) {
   expected_so_far_ = 0;
 
   accept_inputs(pins);
+  const bool was_blocked = cqs_.blocked();
+  // In a deeper CQ unit, an arm, a set-up or a fill may await its turn, and hold up the doorbells.
+  if (timing_.cq_extra > 0 && (!state_.controls.empty() || state_.fills[kDoorbells] > 0) &&
+      waiting(kCqs).since <= pins.cycle) {
+    state_.unit_busy[kDoorbells] = pins.cycle;
+  }
   if (pins.cq_step != CqStep::none) replay(pins.cq_step);
+  // Nor can it admit a completion before the blocked one has committed.
+  if (timing_.cq_extra > 0 && was_blocked) state_.unblocked = pins.cycle + 1;
   if (pins.doorbell_step != DoorbellStep::none) replay(pins.doorbell_step);
   for_each_stream(pins.valid & kOutputs, [&](Stream stream) { check_output(stream, pins); });
   hold_up(state_.stalled, pins.cycle);
@@ -318,8 +326,9 @@ Cycle Scoreboard::waiting_since(Source source) const {
   }
   if (source == kCompletion && cqs_.blocked()) return kNoCycle;
   const Fifo<Accepted>& queue = state_.accepted[index_of(stream)];
-  if (!queue.empty()) return queue.front().offered;
-  return (state_.on_offer & bit_of(stream)) != 0 ? state_.offered[index_of(stream)] : kNoCycle;
+  if (queue.empty() && (state_.on_offer & bit_of(stream)) == 0) return kNoCycle;
+  const Cycle offered = queue.empty() ? state_.offered[index_of(stream)] : queue.front().offered;
+  return std::max(offered, source == kCompletion ? state_.unblocked : 0);
 }
 
 Scoreboard::Waiting Scoreboard::waiting(Unit unit) const {

@@ -163,6 +163,7 @@ class Scoreboard {
     std::array<Cycle, kStreams> moved_at{};
     std::array<Cycle, kStreams> moved_from{};
     Cycle dequeue_from = 0;
+    Cycle unblocked = 0;
     std::array<std::uint64_t, 2> fills{};  ///< Since the unit's last set-up.
     std::uint64_t order = 0;
   } state_;

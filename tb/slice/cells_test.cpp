@@ -54,7 +54,7 @@ TEST(SlowFourStates, ThePortCheckerNamesTheBrokenRule) {
   EXPECT_THAT(verdict_on("s/committing && gives_work) begin/committing) begin/"),
               HasSubstr("work_stream: a field changed while stalled"));
   EXPECT_THAT(verdict_on("s/ || !work_free;/;/"), HasSubstr("work_stream: valid fell"));
-  EXPECT_THAT(verdict_on("s/, stalled.0., 1'b0/, 2'b0/"), HasSubstr("index moves before its CQE"));
+  EXPECT_THAT(verdict_on("s/places && !entry_q.no_index/1'b1/"), HasSubstr("an index without"));
   EXPECT_THAT(verdict_on("s/<= !drops && /<= /"), HasSubstr("a dropped CQE has a slot or a phase"));
 }
 
