@@ -23,6 +23,8 @@ constexpr StreamSet must_follow(Stream stream) {
 
 /// After this many cycles without a step or a stall, a unit is taken to be empty.
 constexpr Cycle kCyclesToEmpty = 16;
+/// An arbiter that polls its inputs in turn takes longer for some lone inputs than for others.
+constexpr std::uint64_t kDepthSamples = 32;
 
 // By Scoreboard::Source.
 constexpr auto kSourceNames = std::to_array<std::string_view>(
@@ -129,6 +131,7 @@ std::optional<Beat> Scoreboard::take(Source source) {
   if (state_.has_committed[unit] && state_.unit_busy[unit] + kCyclesToEmpty < taken.offered) {
     const Cycle took = state_.cycle - taken.offered;
     depth_[source] = depth_[source] == kNoCycle ? took : std::max(depth_[source], took);
+    ++depth_samples_[source];
   }
   state_.overtaken[source] = {};
   history_.add(
@@ -223,6 +226,13 @@ void Scoreboard::replay_control() {
   cqs_.control(control);
 }
 
+Cycle Scoreboard::settled_cq_depth() const {
+  const auto settled = [this](Source source) {
+    return depth_samples_[source] >= kDepthSamples ? depth_[source] : kNoCycle;
+  };
+  return std::min(settled(kCompletion), settled(kReply));
+}
+
 // A timer that ends is one more input of the unit, valid from its deadline. So it cannot commit
 // sooner than an input could, and if it has the unit to itself it cannot take longer than one does.
 // The tolerance has no part in this, or a timer that is a cycle out would hide in it.
@@ -230,11 +240,11 @@ void Scoreboard::replay_timer() {
   const Cycle deadline = cqs_.next_deadline();
   if (deadline == kNoCycle) return fail("commit", "no timer to be running", "an expiry");
   const std::optional<Entry> entry = waiting_entry(kTimer);
-  const Cycle depth = cq_depth();
-  const Cycle earliest = deadline + (depth == 0 || depth == kNoCycle ? 0 : 1);
+  const Cycle earliest = deadline + (cq_depth() == 0 || cq_depth() == kNoCycle ? 0 : 1);
   if (state_.cycle < earliest) {
     return fail("commit", fmt::format("no expiry before cycle {}", earliest), "an expiry", {entry});
   }
+  const Cycle depth = settled_cq_depth();
   const bool alone = state_.unit_busy[kCqs] + kCyclesToEmpty < deadline;
   if (alone && depth != kNoCycle && state_.cycle > deadline + std::max<Cycle>(depth, 1)) {
     return fail("commit",

@@ -123,6 +123,8 @@ class Scoreboard {
   }
   /// Cycles from an input of the CQ unit to its commit, as measured. kNoCycle until then.
   Cycle cq_depth() const { return std::min(depth_[kCompletion], depth_[kReply]); }
+  /// The same, once it has been measured often enough to know the longest.
+  Cycle settled_cq_depth() const;
   std::string bound_text(Unit unit) const;
   std::string hazard(std::optional<Entry> entry, Cycle until) const;
 
@@ -140,6 +142,7 @@ class Scoreboard {
   StepHistory history_;
   /// The longest that an input has taken to commit when it had its unit to itself.
   std::array<Cycle, kSources> depth_;
+  std::array<std::uint64_t, kSources> depth_samples_{};
 
   struct Progress {
     Cycle cycle = 0;

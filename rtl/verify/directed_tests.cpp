@@ -59,6 +59,9 @@ class Beats {
   std::uint32_t below(std::uint64_t bound) {
     return static_cast<std::uint32_t>(random_.below(bound));
   }
+  std::uint32_t one_bit_from(std::uint32_t number, std::uint32_t limit) {
+    return (number ^ 1U << below(std::bit_width(limit))) % limit;
+  }
   std::vector<std::uint32_t> shuffled(std::uint32_t count) {
     std::vector<std::uint32_t> order(count);
     std::iota(order.begin(), order.end(), 0);
@@ -92,6 +95,14 @@ void floods(Driver& driver, Random& random, const RtlBuild& build) {
   for (std::uint32_t qp = 0; qp < qps; ++qp) driver.send(beats.setup(ObjectKind::qp, qp));
   for (const std::uint32_t each : {busy, timed, other, empty}) {
     driver.send(beats.create_cq(each, beats.largest_log2()));
+  }
+  // First each has the unit to itself, so that the timer is judged against what an input takes.
+  for (std::uint32_t i = 0; i < 64; ++i) {
+    driver.settle();
+    driver.wait(beats.below(16));
+    driver.send(i % 8 == 0 ? beats.arm(timed) : beats.completion(timed));
+    driver.wait(2 * Cycle{kFloodTimer} + beats.below(16));
+    driver.send(Beat(IndexReply{{absent, 0}, 0}));
   }
   const std::array<std::function<Beat(std::uint32_t)>, 8> kinds{
       [&](std::uint32_t) { return beats.completion(busy); },
@@ -146,6 +157,17 @@ void ready_fifo(Driver& driver, Random& random, const RtlBuild& build) {
     driver.settle();
   }
 
+  // Steps in a row on entries that are one bit apart must not be forwarded to each other.
+  driver.stall(bit_of(Stream::work));
+  for (std::uint32_t i = 0; i < 4 * few; ++i) {
+    const std::uint32_t queue = i < few ? 2 * build.limits.qps + beats.below(build.limits.srqs)
+                                        : beats.below(beats.queues());
+    driver.send(beats.ring(queue));
+    driver.send(beats.ring(beats.one_bit_from(queue, beats.queues())));
+  }
+  driver.stall(0);
+  driver.settle();
+
   for (const auto& [kind, limit] : tables) {
     for (std::uint32_t i = 0; i < limit / 4; ++i) {
       driver.send(beats.setup(kind, beats.below(limit), false));
@@ -186,6 +208,12 @@ void timer_pool(Driver& driver, Random& random, const RtlBuild& build) {
       }
     }
     driver.wait(pool_time(build.timers));
+  }
+  // Steps in a row on entries that are one bit apart must not be forwarded to each other.
+  for (std::uint32_t i = 0; i < 1000; ++i) {
+    const std::uint32_t cq = beats.below(cqs);
+    driver.send(beats.completion(cq));
+    driver.send(beats.completion(beats.one_bit_from(cq, cqs)));
   }
 }
 

@@ -25,24 +25,21 @@ std::optional<Mismatch> ProtocolMonitor::check_held(const Pins& pins) const {
 }
 
 std::optional<Mismatch> ProtocolMonitor::check_idle(const Pins& pins) {
-  const bool commits = pins.doorbell_step != DoorbellStep::none || pins.cq_step != CqStep::none;
-  const bool acts = pins.moved() != 0 || commits;
-  has_commit_ = has_commit_ || commits;
+  const bool acts =
+      pins.moved() != 0 || pins.doorbell_step != DoorbellStep::none || pins.cq_step != CqStep::none;
   if (pins.idle && acts) {
     return Mismatch{pins.cycle, "idle", "no transfer or commit while idle", "one"};
   }
   const bool same_inputs = (last_.moved() & kInputs) == 0 &&
                            ((last_.valid ^ pins.valid) & kInputs) == 0 &&
                            ((last_.ready ^ pins.ready) & kOutputs) == 0;
-  has_idle_ = has_idle_ || pins.idle;
   has_wake_ = has_wake_ || (last_.idle_after && last_.wake != kNoCycle);
   const bool tells_wake = has_wake_ || pins.moderation.cycles == 0;
   if (last_.idle_after && same_inputs && tells_wake && pins.cycle < last_.wake && !pins.idle) {
     return Mismatch{pins.cycle, "idle", "idle to last until an input changes or wake_at", "busy"};
   }
-  busy_ = pins.idle || acts || !has_idle_ ? 0 : busy_ + 1;
-  const bool may_fill = !has_commit_ || (pins.valid & bit_of(Stream::setup)) != 0;
-  if (busy_ <= (may_fill ? limits_.fill : limits_.busy)) return std::nullopt;
+  busy_ = pins.idle || acts ? 0 : busy_ + 1;
+  if (busy_ <= limits_.busy) return std::nullopt;
   return Mismatch{pins.cycle, "idle", "idle while it only waits",
                   fmt::format("{} busy cycles with no transfer or commit", busy_)};
 }

@@ -14,7 +14,6 @@ class ProtocolMonitor {
  public:
   struct Limits {
     Cycle busy = 0;  ///< Edges for which the RTL may be neither idle nor seen to do anything.
-    Cycle fill = 0;  ///< The same, when it may be clearing its tables without saying so.
     Cycle hang = 0;  ///< Edges for which an input may wait while every output is ready.
   };
 
@@ -30,10 +29,7 @@ class ProtocolMonitor {
 
   Limits limits_;
   Pins last_;
-  // Since the reset. RTL that does without these ports keeps them low.
-  bool has_idle_ = false;
-  bool has_wake_ = false;
-  bool has_commit_ = false;
+  bool has_wake_ = false;  ///< Since the reset. RTL that does without the port keeps it low.
   Cycle busy_ = 0;
   std::array<Cycle, kInputStreams> waited_{};
 };

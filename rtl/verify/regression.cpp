@@ -24,13 +24,15 @@ namespace {
 constexpr Cycle kCyclesBeforeFailure = 2000;
 constexpr std::uint64_t kMostFailuresListed = 1000;
 
-BenchOptions bench_options(const SliceParams& params) {
-  return {.timing = timing_of(params), .traced_cq = params.traced_cq};
+BenchOptions bench_options(const RegressionOptions& options) {
+  return {.timing = timing_of(options.params),
+          .traced_cq = options.params.traced_cq,
+          .prompt_idle = options.shipped};
 }
 
 /// A seed is deterministic, so it is cheaper to run the failure again than to record every seed.
 std::string record_failure(const RtlBuild& build, std::uint64_t seed, Cycle cycle,
-                           const std::string& path, const SliceParams& params) {
+                           const std::string& path, const RegressionOptions& regression) {
   std::string warning;
   try {
     Monitor monitor;
@@ -40,7 +42,7 @@ std::string record_failure(const RtlBuild& build, std::uint64_t seed, Cycle cycl
         monitor,
         {.path = path, .from = first * kBenchPeriod, .last = kCyclesBeforeFailure * kBenchPeriod},
         {});
-    BenchOptions options = bench_options(params);
+    BenchOptions options = bench_options(regression);
     options.waves = &writer;
     run_seed(build, seed, options);
     monitor.fail({"mismatch", "", cycle * kBenchPeriod});
@@ -69,7 +71,7 @@ struct SeedRun {
 SeedRun run_and_cover(const RtlBuild& build, std::uint64_t seed, const RegressionOptions& options,
                       bool cover) {
   SeedRun run;
-  BenchOptions bench = bench_options(options.params);
+  BenchOptions bench = bench_options(options);
   const bool to_file = !options.coverage_folder.empty();
   if (cover || to_file) bench.coverage = &run.coverage;
   run.result = run_seed(build, seed, bench);
@@ -125,7 +127,7 @@ Check check_seeds(const RtlBuild& build, const RegressionOptions& options, Cover
     const std::string path =
         options.wave_path.empty() ? fmt::format("verify-seed-{}.vcd", seed) : options.wave_path;
     check.details +=
-        "waves:    " + record_failure(build, seed, mismatch.cycle, path, options.params) + '\n';
+        "waves:    " + record_failure(build, seed, mismatch.cycle, path, options) + '\n';
   }
   if (options.keep_going) check.summary += fmt::format("; {} of {} failed", tally.failures, seeds);
   for (const auto& [other, its_mismatch] : tally.first_failures) {
@@ -182,7 +184,10 @@ void run_regression(const RegressionOptions& options, const std::function<void(C
   report(large);
   if (small.passed && large.passed) {
     report(check_latencies(*options.large, options.params, remarks.no_commit));
-    for (const Check& check : warnings(remarks)) report(check);
+    for (Check& check : warnings(remarks)) {
+      if (options.shipped) check.passed = check.warning = false;
+      report(check);
+    }
   }
   if (options.coverage && small.passed && large.passed) {
     for (const Check& check : judge_coverage(coverage)) report(check);

@@ -30,6 +30,8 @@ struct RegressionOptions {
   const RtlBuild* small = &small_rtl();
   const RtlBuild* large = &large_rtl();
   const Design* design = nullptr;  ///< Null for the built-in RTL.
+  bool shipped =
+      false;  ///< It is the project's own, so a warning fails, and so does a slow idle_o.
 };
 
 /// Runs lint and the random seeds on both builds, then what else the options ask for. Each check

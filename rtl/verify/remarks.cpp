@@ -35,7 +35,7 @@ std::vector<Check> warnings(const Remarks& remarks) {
     warn("ports", "idle",
          fmt::format("{} is never high, so timers are clocked through; left out: those of over "
                      "2^20 cycles",
-                     remarks.no_idle ? "idle_o" : "wake_valid_o"));
+                     remarks.no_idle ? "idle_o" : "wake_valid_o, while idle,"));
   }
   if (remarks.no_commit) {
     warn("ports", "commit",

@@ -13,18 +13,16 @@ namespace {
 /// The longest timer that is waited for if every cycle must be clocked.
 constexpr Cycle kLongestClockedTimer = 2000;
 
-Cycle longest_pause(const Timing& timing) {
-  return timing.stated() ? timing.latency + timing.cq_extra + timing.tolerance : kLongestWait;
-}
+/// The most edges that a step of the shipped RTL spends in a pipeline, unseen.
+constexpr Cycle kLongestBusyWait = 3;
 
 }  // namespace
 
 Testbench::Testbench(const RtlBuild& build, std::uint64_t seed, const BenchOptions& options,
                      const Moderation& moderation, std::uint32_t epoch)
-    : timeout_(64 * longest_pause({}) + 4 * longest_fill(build.limits)),
+    : timeout_(64 * kLongestWait + 4 * longest_fill(build.limits)),
       checker_(build, moderation, options.timing),
-      monitor_({longest_pause(options.timing),
-                options.timing.stated() ? longest_pause(options.timing) : timeout_, timeout_}),
+      monitor_({options.prompt_idle ? kLongestBusyWait : kNoCycle, timeout_}),
       gate_(build.limits),
       sizes_(build),
       coverage_(options.coverage),
@@ -77,19 +75,18 @@ void Testbench::check(Cycle next) {
   if (pins_.wake != kNoCycle && !timer_runs) {
     fail("wake", "none, as no timer is running", fmt::format("cycle {}", pins_.wake));
   }
-  if (timer_runs && !gate_.has_wake() && (pins_.ready & kOutputs) == kOutputs) {
-    result_.remarks.no_wake = true;
-  }
 }
 
 bool Testbench::drained() const {
   if (pins_.valid != 0 || !checker_.only_timers_remain()) return false;
   if (gate_.has_wake()) return pins_.idle && pins_.idle_after && pins_.wake == kNoCycle;
-  const bool timer_may_run = checker_.ports_only()
-                                 ? pins_.moderation.cycles > 0
-                                 : checker_.scoreboard().cqs().timers_running() > 0;
-  if (timer_may_run) return quiet_ > kLongestClockedTimer;
+  if (timer_may_run()) return quiet_ > kLongestClockedTimer;
   return gate_.has_idle() ? pins_.idle : quiet_ > kLongestWait;
+}
+
+bool Testbench::timer_may_run() const {
+  return checker_.ports_only() ? pins_.moderation.cycles > 0
+                               : checker_.scoreboard().cqs().timers_running() > 0;
 }
 
 void Testbench::fail(const char* stream, const std::string& expected, const std::string& actual) {
@@ -105,6 +102,8 @@ SeedResult Testbench::finish() {
   }
   result_.remarks.starved_by_arms = checker_.scoreboard().starved_by_arms();
   result_.remarks.no_commit = checker_.ports_only();
+  result_.remarks.no_wake =
+      !failed() && timer_may_run() && !gate_.has_wake() && !checker_.ports_only();
   result_.remarks.no_idle = !failed() && !gate_.has_idle();
   return result_;
 }

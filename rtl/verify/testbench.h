@@ -34,6 +34,7 @@ class Testbench {
 
  private:
   void check(Cycle next);
+  bool timer_may_run() const;
 
   Cycle timeout_;
   Checker checker_;

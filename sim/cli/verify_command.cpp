@@ -102,6 +102,7 @@ class VerifyCommand : public Command {
     options_.command = command_to_repeat(options_.params, rtl.empty() ? "" : design_at(rtl).origin);
 
     const std::string name = rtl.empty() ? cosim::built_in_rtl_name() : design_at(rtl).name();
+    options_.shipped = name == "built-in";
     outputs.print(fmt::format("RTL {}\n", printable(name)));
     std::vector<cosim::Check> checks;
     cosim::run_regression(options_, [&](const cosim::Check& check) {

@@ -118,9 +118,20 @@ TEST(Checker, RtlThatIdlesButNeverWakesPassesWithARemark) {
     rtl.clock(pins);
     pins.wake = kNoCycle;
   };
-  const Findings findings = findings_of(never_wakes, 1, 23);
+  const Findings findings = findings_of(never_wakes, 1, 24);
   EXPECT_EQ(findings.mismatch, "");
   EXPECT_TRUE(findings.remarks.no_wake);
+}
+
+TEST(Checker, OnlyTheShippedRtlMustBeIdleWhileItWaitsForATimer) {
+  const auto stays_busy = [](Rtl& rtl, Pins& pins) {
+    rtl.clock(pins);
+    if (pins.wake != kNoCycle) pins.idle = pins.idle_after = false;
+    pins.wake = kNoCycle;
+  };
+  EXPECT_EQ(findings_of(stays_busy, 1, 21).mismatch, "");
+  EXPECT_THAT(findings_of(stays_busy, 1, 21, {.prompt_idle = true}).mismatch,
+              HasSubstr("idle while it only waits"));
 }
 
 TEST(Checker, RtlWithoutCommitsPassesWithARemark) {
@@ -170,6 +181,14 @@ TEST(Checker, WithoutCommitsTheMeasuredLatenciesShowALateTimer) {
   const Check late = check_latencies(ChangedRtl::build(large_rtl(), timer_out_by(1)), {}, true);
   EXPECT_FALSE(late.passed);
   EXPECT_THAT(late.details, HasSubstr("a timer notifies"));
+}
+
+TEST(Checker, TheShippedRtlKeepsToItsStatedLatencyWithNoRemark) {
+  const BenchOptions strict{.timing = timing_of({.latency_stated = true, .cq_extra_stated = true}),
+                            .prompt_idle = true};
+  const Findings findings = findings_of(unchanged, 1, 23, strict);
+  EXPECT_EQ(findings.mismatch, "");
+  EXPECT_THAT(warnings(findings.remarks), testing::IsEmpty());
 }
 
 TEST(Checker, TheShippedRtlAndTheTlmSliceHaveTheSameLatencies) {
@@ -224,6 +243,7 @@ TEST(Checker, AStuckValidIsNamedAsOne) {
     }
     again = (pins.moved() & bit_of(Stream::notify)) != 0;
     beat = pins.beat(Stream::notify);
+    if (again) pins.idle_after = false;
   };
   EXPECT_THAT(findings_of(sticks, 21, 21).mismatch,
               AllOf(HasSubstr("expected nothing"), HasSubstr("a stuck valid"),
