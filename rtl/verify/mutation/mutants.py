@@ -109,16 +109,16 @@ def swapped_priorities(line: str, below: list[str]) -> Iterator[str]:
         if not other or not re.match(branch[1] + r"(end )?else if \(", later):
             return
         start, end = own
-        yield f"{line[:start]}({line[start:end]}) && !({later[other[0] : other[1]]}){line[end:]}"
+        yield f"{line[:start]}({line[start:end]}) && !({later[slice(*other)]}){line[end:]}"
 
 
 def mutants_of(path: Path, enumerators: dict[str, str]) -> Iterator[Mutant]:
     lines = list(statements(path))
-    for index, (number, line) in enumerate(lines):
+    for number, line in lines:
         changes = {"size": list(cut_sizes(line))}
         if not STRUCTURE.match(line):
             changes["logic"] = [*changed_tokens(line, enumerators), *forced_conditions(line)]
-            below = [text for _, text in lines[index + 1 :]]
+            below = [text for at, text in lines if at > number]
             changes["priority"] = list(swapped_priorities(line, below))
         for kind, changed in changes.items():
             yield from (Mutant(path.name, number, line, each, kind) for each in changed)
