@@ -20,7 +20,8 @@ struct BenchOptions {
   Coverage* coverage = nullptr;
   waves::WaveWriter* waves = nullptr;  ///< Not yet started.
   std::uint64_t traced_cq = 0;
-  /// The RTL must be idle whenever it only waits. Otherwise idle_o may be low for any reason.
+  /// The RTL must be idle whenever it only waits, and take completions at full rate. Otherwise
+  /// idle_o may be low for any reason.
   bool prompt_idle = false;
 };
 

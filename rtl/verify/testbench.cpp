@@ -32,7 +32,8 @@ Testbench::Testbench(const RtlBuild& build, std::uint64_t seed, const BenchOptio
                        .waves = options.waves,
                        .component = "node.0",
                        .period = kBenchPeriod,
-                       .traced_cq = options.traced_cq})) {
+                       .traced_cq = options.traced_cq})),
+      prompt_(options.prompt_idle) {
   // The directed tests are long, and the random ones must reach these points without them.
   if (coverage_ != nullptr && directed_test(seed) == nullptr) {
     points_.emplace(coverage_->points, checker_.scoreboard(), build.limits);
@@ -68,12 +69,31 @@ void Testbench::check(Cycle next) {
   checker_.observe(pins_);
   if (next > pins_.cycle + 1) checker_.observe_sleep(next);
   if (checker_.mismatch()) result_.mismatch = checker_.mismatch();
+  if (prompt_) check_rate();
   // A mismatch at the same edge says more.
   if (pins_.stopped) return fail("assertion", "every assertion to hold", "a failure");
   if (!pins_.idle_after || (pins_.moved() & kInputs) != 0 || checker_.ports_only()) return;
   const bool timer_runs = checker_.scoreboard().cqs().timers_running() > 0;
   if (pins_.wake != kNoCycle && !timer_runs) {
     fail("wake", "none, as no timer is running", fmt::format("cycle {}", pins_.wake));
+  }
+}
+
+void Testbench::check_rate() {
+  // More than the pipeline holds, so that nothing from before is still in it.
+  constexpr Cycle kMargin = 8;
+  const Scoreboard& scoreboard = checker_.scoreboard();
+  const std::uint32_t handle = pins_.beat(Stream::completion).completion().cq;
+  const CqUnit::Cq cq = scoreboard.cqs().state(handle);
+  const bool alone = (pins_.valid & kInputs) == bit_of(Stream::completion) &&
+                     (pins_.ready & kOutputs) == kOutputs && handle == streamed_cq_ &&
+                     cq.written - cq.read + kMargin < cq.size && !scoreboard.cqs().blocked() &&
+                     scoreboard.next_control() == nullptr &&
+                     scoreboard.cqs().next_deadline() > pins_.cycle;
+  streamed_cq_ = handle;
+  streamed_ = alone ? streamed_ + 1 : 0;
+  if (streamed_ > kMargin && (pins_.ready & bit_of(Stream::completion)) == 0) {
+    fail("completion", "one to be accepted in every cycle, as its CQ has room", "a stall");
   }
 }
 

@@ -34,6 +34,7 @@ class Testbench {
 
  private:
   void check(Cycle next);
+  void check_rate();
   bool timer_may_run() const;
 
   Cycle timeout_;
@@ -47,6 +48,9 @@ class Testbench {
   std::unique_ptr<Rtl> rtl_;
   Pins pins_;
   Cycle quiet_ = 0;  ///< Edges since a port was last valid.
+  bool prompt_;
+  std::uint32_t streamed_cq_ = 0;
+  Cycle streamed_ = 0;  ///< Edges for which its completions have had the slice to themselves.
   SeedResult result_;
 };
 
