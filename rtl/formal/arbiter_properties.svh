@@ -17,6 +17,6 @@ end
 always_comb
   if (f_started) begin
     assert (!next_q[0] && ((next_q << 1) & ~next_q) == Ports'(0));
-    assert (f_closing_in == {Ports{1'b1}});
+    waiting_request_moves_up : assert (f_closing_in == {Ports{1'b1}});
     no_request_starves : assert (f_passed_too_often == '0);
   end

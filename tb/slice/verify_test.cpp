@@ -158,7 +158,7 @@ INSTANTIATE_TEST_SUITE_P(
         PlantedBug{"cqe_precedes_its_index", "cq_unit", "s/, stalled.0., 1'b0/, 2'b0/"},
         PlantedBug{"one_notification_per_arm", "cq_unit", "s/^    notifies,/notifies || places,/"},
         PlantedBug{"no_wake_up_is_lost", "cq_unit", "s/rereads = arms && owes/rereads = 0/"},
-        PlantedBug{"no_request_starves", "doorbell_unit", "s/next_q <= next_d/next_q <= 0/"}),
+        PlantedBug{"waiting_request_moves_up", "doorbell_unit", "s/next_q <= next_d/next_q <= 0/"}),
     [](const auto& each) { return each.param.claim; });
 
 }  // namespace
