@@ -74,9 +74,14 @@ TEST(Examples, TheQpCacheCliffIsAtItsSize) {
 }
 
 TEST(Examples, TheTranslationCliffIsAtItsSize) {
-  const Result fits = results_of(example("translation-cache", {{"working_set", "4096KiB"}})).at(0);
-  const Result spills =
-      results_of(example("translation-cache", {{"working_set", "4100KiB"}})).at(0);
+  // The doorbell and the CQE each wait for an edge of the slice's clock, which would blur the sum.
+  const auto with = [](const char* size) {
+    return results_of(
+               example("translation-cache", {{"working_set", size}, {"slice.clock", "10GHz"}}))
+        .at(0);
+  };
+  const Result fits = with("4096KiB");
+  const Result spills = with("4100KiB");
   EXPECT_EQ(per_operation(fits, "read.page_table"), 0);
   EXPECT_EQ(per_operation(spills, "read.page_table"), 2);
   EXPECT_NEAR(mean_ns(spills) - mean_ns(fits), stage_ns(spills.stages, "page_walk"), 2);
