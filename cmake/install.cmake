@@ -17,6 +17,7 @@ if(NOT PVRDMA_MODEL_ONLY)
        sim/fabric/ethernet_cable.h sim/tools/data_folder.h sim/tools/preset_settings.h
        sim/tools/profiler.h)
   install(TARGETS pvrdma-sim DESTINATION bin)
+  install(TARGETS pvrdma_dpi)
 endif()
 
 foreach(header IN LISTS headers)

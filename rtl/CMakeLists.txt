@@ -104,6 +104,20 @@ add_library(pvrdma_verify STATIC)
 pvrdma_add_folders(pvrdma_verify rtl/verify)
 target_link_libraries(pvrdma_verify PUBLIC pvrdma::cosim PRIVATE pvrdma_small_rtl)
 
+# Other simulators load this, so it has its own copy of the units and the checkers, without SystemC.
+add_library(pvrdma_dpi SHARED dpi/reference.cpp)
+foreach(source ../model/slice/cq_unit ../model/slice/doorbell_unit ../model/slice/streams
+        cosim/checker cosim/cq_ports cosim/doorbell_ports cosim/mismatch cosim/port_checker
+        cosim/scoreboard cosim/step_history)
+  target_sources(pvrdma_dpi PRIVATE ${source}.cpp)
+endforeach()
+pvrdma_add_folders(pvrdma_dpi)
+set_target_properties(pvrdma_dpi PROPERTIES UNITY_BUILD_MODE BATCH UNITY_BUILD_BATCH_SIZE 0
+                      CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_include_directories(pvrdma_dpi PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(pvrdma_dpi PRIVATE fmt::fmt)
+target_link_options(pvrdma_dpi PRIVATE LINKER:--no-undefined)
+
 add_executable(pvrdma-mutant-bench EXCLUDE_FROM_ALL)
 pvrdma_add_folders(pvrdma-mutant-bench rtl/verify/mutation)
 # A mutant finds Verilator's run-time library here.

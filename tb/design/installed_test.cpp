@@ -51,6 +51,19 @@ TEST_F(SlowInstalled, TheViewsComeWithTheirFilters) {
   EXPECT_THAT(filters.out, testing::HasSubstr("waves/filters/slice.doorbell.txt"));
 }
 
+TEST_F(SlowInstalled, TheDpiBenchPassesTheShippedRtlAndFailsAWrongPatch) {
+  const std::string bench =
+      R"sh(moved*/share/pvrdma-sim/rtl/dpi/run_example "$(find moved* -name libpvrdma_dpi.so)")sh";
+  const Finished shipped = shell(bench);
+  EXPECT_THAT(shipped, Succeeds());
+  EXPECT_THAT(shipped.out, testing::ContainsRegex("pass: [0-9]{5,} beats"));
+
+  apply_patch("wrong-lost-arm");
+  const Finished wrong = shell(bench + " rtl");
+  EXPECT_EQ(wrong.code, 1) << wrong;
+  EXPECT_THAT(wrong.out, testing::HasSubstr("suspect:  a RAM hazard"));
+}
+
 class SlowWrongPatch : public SlowInstalled, public testing::WithParamInterface<const char*> {};
 class SlowRightPatch : public SlowInstalled, public testing::WithParamInterface<const char*> {};
 
