@@ -1,6 +1,11 @@
 // Encodings that the slice's ports and units share.
 package pvrdma_slice_pkg;
 
+  // How many cycles longer than the doorbell unit the CQ unit takes. Only the harness reads it.
+  // verilator lint_off UNUSED
+  localparam int CqExtraCycles  /* verilator public */ = 1;
+  // verilator lint_on UNUSED
+
   // Also the word of the UAR page that holds the object's doorbell.
   typedef enum logic [1:0] {
     KindQp,

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <filesystem>
 #include <map>
+#include <span>
 #include <sstream>
 #include <string_view>
 #include <utility>
@@ -16,9 +18,13 @@
 namespace pvrdma::waves {
 namespace {
 
-constexpr std::string_view kShippedViews =
+/// The first follows a request from node 0 to node 1. The others are of node 0 alone.
+constexpr auto kShippedViews = std::to_array<std::string_view>({
 #include "shipped_views.inc"
-    ;
+});
+constexpr std::string_view kFirstNode = "node.0";
+
+using SignalsByName = std::map<std::string, const SignalInfo*>;
 
 /// The lines of a GTKWave save file that show signals, and the filters that they refer to.
 class ViewText {
@@ -69,15 +75,48 @@ class ViewText {
   std::map<std::string, std::pair<std::size_t, std::span<const std::string_view>>> filters_;
 };
 
-void add_shipped_views(ViewText& view, const std::vector<SignalInfo>& signals) {
-  std::map<std::string, const SignalInfo*> by_name;
-  for (const SignalInfo& signal : signals) by_name[full_name(signal)] = &signal;
-  std::istringstream lines{std::string(kShippedViews)};
+/// Such as "(node 1)".
+std::string in_heading(std::string_view component) {
+  std::string text = fmt::format("({})", component);
+  std::ranges::replace(text, '.', ' ');
+  return text;
+}
+
+void add_lead(ViewText& view, const SignalsByName& signals, const Lead& lead) {
+  for (const SignalGroup& group : lead.groups) {
+    view.add_heading(fmt::format("-Failure: {} {}", group.heading, in_heading(lead.component)));
+    for (const std::string& name : group.signals) {
+      const auto found = signals.find(lead.component + '.' + name);
+      if (found != signals.end()) view.add(*found->second);
+    }
+  }
+}
+
+/// `component` takes the place of node 0.
+void add_shipped_view(ViewText& view, const SignalsByName& signals, std::string_view text,
+                      std::string_view component) {
+  const auto replace = [](std::string& line, std::string_view old, std::string_view with) {
+    if (const auto at = line.find(old); at != std::string::npos) line.replace(at, old.size(), with);
+  };
+  std::istringstream lines{std::string(text)};
   for (std::string line; std::getline(lines, line);) {
+    replace(line, kFirstNode, component);
+    replace(line, in_heading(kFirstNode), in_heading(component));
     if (line.starts_with('-')) view.add_heading(line);
     const std::string name = line.substr(line.rfind(' ') + 1);
-    const auto found = by_name.find(name.substr(0, name.find('[')));
-    if (found != by_name.end()) view.add(*found->second);
+    const auto found = signals.find(name.substr(0, name.find('[')));
+    if (found != signals.end()) view.add(*found->second);
+  }
+}
+
+void add_views(ViewText& view, const std::vector<SignalInfo>& signals,
+               const std::optional<Lead>& lead) {
+  SignalsByName by_name;
+  for (const SignalInfo& signal : signals) by_name[full_name(signal)] = &signal;
+  if (lead) add_lead(view, by_name, *lead);
+  add_shipped_view(view, by_name, kShippedViews.front(), kFirstNode);
+  for (const std::string_view text : std::span(kShippedViews).subspan(1)) {
+    add_shipped_view(view, by_name, text, lead ? std::string_view(lead->component) : kFirstNode);
   }
 }
 
@@ -93,7 +132,7 @@ std::string write_view(const std::string& wave_path, const std::vector<SignalInf
                        const Focus& focus) {
   const std::filesystem::path path = std::filesystem::absolute(view_path(wave_path));
   ViewText view(std::filesystem::path(path).replace_extension(".filters"));
-  add_shipped_views(view, signals);
+  add_views(view, signals, focus.lead);
   if (view.text().empty()) {
     for (const SignalInfo& signal : signals) view.add(signal);
   }

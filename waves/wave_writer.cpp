@@ -48,6 +48,7 @@ class WaveWriter::Recording {
       : monitor_(monitor), options_(std::move(options)), max_size_(max_size) {}
 
   Monitor& monitor() const { return monitor_; }
+  std::optional<Lead>& lead() { return lead_; }
   bool wants(Time at) const { return !finished_ && (!encoder_ || encoder_->wants(at)); }
 
   Variable declare(SignalInfo info, Time lag) {
@@ -132,7 +133,7 @@ class WaveWriter::Recording {
   /// ignores a focus that runs past the end of the file, hence the longer tail in that case.
   Focus focus() const {
     constexpr Time kCyclesShown = 14;
-    Focus focus{encoder_->first_time(), encoder_->last_time()};
+    Focus focus{.from = encoder_->first_time(), .to = encoder_->last_time(), .lead = lead_};
     if (!failure_ || failure_->at < focus.from || failure_->at > focus.to) return focus;
     focus.marker = failure_->at;
     if (rtl_failed()) {
@@ -205,6 +206,7 @@ class WaveWriter::Recording {
   std::vector<VcdEncoder::Change> instant_;
   std::optional<VcdEncoder> encoder_;
   std::optional<Failure> failure_;
+  std::optional<Lead> lead_;
   std::uint64_t pushed_ = 0;
   Time lag_ = 0;
   Time encoded_before_ = 0;
@@ -245,6 +247,14 @@ void WaveWriter::change(Variable variable, std::string_view bits, Time at) {
 bool WaveWriter::wants(Time at) const { return recording_->wants(at); }
 
 void WaveWriter::advance(Time present) { recording_->advance(present); }
+
+void WaveWriter::open_on(Lead lead) {
+  if (!recording_->lead()) recording_->lead() = std::move(lead);
+}
+
+const std::optional<Lead>& WaveWriter::lead() const { return recording_->lead(); }
+
+Monitor& WaveWriter::monitor() const { return recording_->monitor(); }
 
 void WaveWriter::on_signal(const SignalChange& change) {
   recording_->advance(now());

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "model/core/monitor.h"
 #include "waves/trace_params.h"
+#include "waves/views.h"
 #include "waves/wave_options.h"
 
 namespace pvrdma::waves {
@@ -38,6 +40,11 @@ class WaveWriter : public Observer {
   bool wants(Time at) const;
   /// Tells the writer the present time.
   void advance(Time present);
+
+  /// Has the view open on these signals. Only the first lead counts.
+  void open_on(Lead lead);
+  const std::optional<Lead>& lead() const;
+  Monitor& monitor() const;
 
   void on_signal(const SignalChange& change) override;
   void on_failure(const Failure& failure) override;

@@ -15,6 +15,7 @@ class CqProbe {
         arm_(scope.signal("slice.cq.arm", 2, kArmNames)),
         producer_(scope.signal("slice.cq.producer", 23)),
         consumer_(scope.signal("slice.cq.consumer", 23)),
+        refreshing_(scope.signal("slice.cq.refreshing", 1)),
         delayed_(scope.signal("slice.cq.delayed", 16)),
         timer_(scope.signal("slice.cq.timer_running", 1)) {}
 
@@ -24,6 +25,7 @@ class CqProbe {
     arm_.set(cq.arm, at);
     producer_.set(cq.index_at(cq.written), at);
     consumer_.set(cq.index_at(cq.read), at);
+    refreshing_.set(cq.refreshing, at);
     delayed_.set(cq.delayed, at);
     timer_.set(cq.delayed > 0, at);
   }
@@ -33,6 +35,7 @@ class CqProbe {
   Signal arm_;
   Signal producer_;
   Signal consumer_;
+  Signal refreshing_;
   Signal delayed_;
   Signal timer_;
 };

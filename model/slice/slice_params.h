@@ -18,8 +18,10 @@ struct SliceParams {
   std::uint64_t cq_extra_cycles = 1;
   /// The user has set slice.latency_cycles, if only to its default, so RTL is held to it.
   bool latency_stated = false;
-  /// Likewise slice.cq_extra_cycles. Otherwise a stated latency is that of both units of the RTL.
+  /// Likewise slice.cq_extra_cycles. Otherwise RTL is held to the figure that it declares.
   bool cq_extra_stated = false;
+  /// Likewise trace.cq. Otherwise the waves of a mismatch show the CQ that it concerns.
+  bool traced_cq_stated = false;
 
   void declare(ParameterTable& table) {
     table.quantity("slice.clock", clock, Unit::frequency, {100'000, 10'000'000'000},

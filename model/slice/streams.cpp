@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace pvrdma {
 namespace {
 
@@ -29,10 +31,15 @@ constexpr std::array<StreamNames, kStreams> kStreamNames{{
 
 std::string_view name_of(Stream stream) { return kStreamNames[index_of(stream)].stream; }
 
+std::span<const std::string_view> fields_of(Stream stream) {
+  const auto& names = kStreamNames[index_of(stream)].fields;
+  return {names.begin(), std::ranges::find(names, std::string_view())};
+}
+
 std::string to_string(const Beat& beat) {
-  const auto& names = kStreamNames[index_of(beat.stream)].fields;
+  const auto names = fields_of(beat.stream);
   std::string text;
-  for (std::size_t i = 0; i < names.size() && !names[i].empty(); ++i) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
     if (i > 0) text += ' ';
     text += names[i] == "data" ? fmt::format("data={:#010x}", beat.fields[i])
                                : fmt::format("{}={}", names[i], beat.fields[i]);

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -36,6 +37,8 @@ inline constexpr std::size_t kStreams = 12;
 
 constexpr std::size_t index_of(Stream stream) { return static_cast<std::size_t>(stream); }
 std::string_view name_of(Stream stream);
+/// The names of its data ports, in order.
+std::span<const std::string_view> fields_of(Stream stream);
 
 enum class CqFault : std::uint8_t { overflow, bad_index };
 

@@ -47,6 +47,7 @@ struct Pins {
   Cycle cycle = 0;
   std::uint32_t epoch = 0;  ///< What now_i was at cycle 0.
   bool reset = false;
+  bool traced = true;  ///< If there are waves.
   Moderation moderation;
   StreamSet valid = 0;
   StreamSet ready = 0;
@@ -102,6 +103,7 @@ struct RtlBuild {
   /// The instance has been reset.
   std::unique_ptr<Rtl> (*make)(const RtlOptions&) = nullptr;
   OptionalPorts ports;
+  Cycle cq_extra_cycles = 0;  ///< What the RTL says that its CQ unit takes beyond the other.
 };
 
 /// The build that simulations use.

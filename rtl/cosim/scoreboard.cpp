@@ -62,6 +62,11 @@ const CqControl* Scoreboard::next_control() const {
   return state_.controls.empty() ? nullptr : &state_.controls.front().control;
 }
 
+const Beat* Scoreboard::expected(Stream output) const {
+  const Fifo<Expected>& queue = state_.outputs[index_of(output)];
+  return queue.empty() ? nullptr : &queue.front().beat;
+}
+
 void Scoreboard::observe(const Pins& pins) {
   if (mismatch_) return;
   const auto hold_up = [this](StreamSet stalled, Cycle cycle) {
@@ -414,8 +419,7 @@ std::string Scoreboard::bound_text(Unit unit) const {
   if (!timing_.stated()) return "the bound on a wait";
   std::string stated = fmt::format("slice.latency_cycles is {}", timing_.latency);
   if (unit != kCqs) return stated;
-  return fmt::format("{}, and slice.cq_extra_cycles is {}", stated,
-                     timing_.cq_extra == 0 ? "0 unless set" : std::to_string(timing_.cq_extra));
+  return fmt::format("{}, and slice.cq_extra_cycles is {} for this RTL", stated, timing_.cq_extra);
 }
 
 std::string Scoreboard::hazard(std::optional<Entry> entry, Cycle until) const {

@@ -48,6 +48,8 @@ class Scoreboard {
   /// What the next commit of an input, or of a control step, would replay. Null if nothing.
   const Beat* accepted(Stream input) const;
   const CqControl* next_control() const;
+  /// The oldest beat that an output owes. Null if none.
+  const Beat* expected(Stream output) const;
   /// The outputs of the steps that were committed at the edge last observed.
   const std::vector<Beat>& decided() const { return decided_; }
 

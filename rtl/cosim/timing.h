@@ -19,12 +19,12 @@ struct Timing {
   bool stated() const { return latency != 0; }
 };
 
-inline Timing timing_of(const SliceParams& params) {
-  if (params.cq_extra_stated) {
-    return {params.latency_cycles, params.tolerance_cycles, params.cq_extra_cycles};
-  }
-  if (!params.latency_stated && params.latency_cycles == SliceParams{}.latency_cycles) return {};
-  return {params.latency_cycles, params.tolerance_cycles};
+inline Timing timing_of(const SliceParams& params, const RtlBuild& build) {
+  const bool stated = params.latency_stated || params.cq_extra_stated ||
+                      params.latency_cycles != SliceParams{}.latency_cycles;
+  if (!stated) return {};
+  return {params.latency_cycles, params.tolerance_cycles,
+          params.cq_extra_stated ? params.cq_extra_cycles : build.cq_extra_cycles};
 }
 
 /// The most that it may take to clear every table, after a reset or for a set-up.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "model/core/input_error.h"
+#include "waves/wave_writer.h"
 
 namespace pvrdma::cosim {
 
@@ -32,6 +33,7 @@ Transactor::Transactor(const Options& options, const SliceParams& params, const 
                        const Scope& scope, SliceClient& client)
     : ClockedSlice(params, scope, client),
       scope_(scope),
+      waves_(options.waves),
       skip_idle_(params.skip_idle),
       cycles_(scope, "slice.rtl_cycles"),
       gate_(options.build.limits) {
@@ -53,7 +55,7 @@ void Transactor::reset() {
   rtl_->reset();
   if (lockstep_) {
     lockstep_->checker.reset();
-    lockstep_->probe.show(lockstep_->checker.scoreboard().cqs(), now());
+    lockstep_->probe.show(lockstep_->checker, now());
   }
 }
 
@@ -72,7 +74,7 @@ void Transactor::on_edge() {
   const Cycle next = next_edge_needed();
   if (lockstep_ && !matches(next)) return;
   // A mismatch at the same edge says more.
-  if (pins_.stopped) return halt("assertion", "an assertion failed in the RTL");
+  if (pins_.stopped) return halt("assertion", "an assertion failed in the RTL", {});
   wake(next);
   for_each_stream(moved & kOutputs,
                   [&](Stream output) { outputs().push_back(pins_.beat(output)); });
@@ -109,7 +111,7 @@ bool Transactor::matches(Cycle next) {
   Checker& checker = lockstep_->checker;
   checker.observe(pins_);
   if (next > pins_.cycle + 1) checker.observe_sleep(next);
-  lockstep_->probe.show(checker.scoreboard().cqs(), now());
+  lockstep_->probe.show(checker, now());
   if (checker.ports_only() && !std::exchange(lockstep_->said_ports_only, true)) {
     scope_.diagnose("slice_ports_only",
                     fmt::format("the RTL has no commit ports, so lockstep leaves out {}, and the "
@@ -120,12 +122,16 @@ bool Transactor::matches(Cycle next) {
   const std::optional<Mismatch>& mismatch = checker.mismatch();
   if (!mismatch) return true;
   scope_.count("slice.mismatches");
-  halt("mismatch", to_string(*mismatch));
+  halt("mismatch", to_string(*mismatch), *mismatch);
   return false;
 }
 
-void Transactor::halt(const std::string& kind, const std::string& cause) {
+void Transactor::halt(const std::string& kind, const std::string& cause, const Mismatch& mismatch) {
   halted_ = true;
+  if (waves_ != nullptr) {
+    waves_->open_on(lockstep_ ? lockstep_->probe.lead(lockstep_->checker, mismatch)
+                              : waves::Lead{scope_.name()});
+  }
   scope_.monitor().fail(
       {kind, fmt::format("{} slice, cycle {}: {}", scope_.name(), pins_.cycle, cause), now()});
 }

@@ -5,9 +5,9 @@
 
 #include "model/core/alarm.h"
 #include "model/slice/clocked_slice.h"
-#include "model/slice/cq_probe.h"
 #include "rtl/cosim/checker.h"
 #include "rtl/cosim/clock_gate.h"
+#include "rtl/cosim/model_probe.h"
 #include "rtl/cosim/rtl.h"
 
 namespace pvrdma::cosim {
@@ -35,10 +35,10 @@ class Transactor final : public ClockedSlice {
   struct Lockstep {
     Lockstep(const RtlBuild& build, const Moderation& moderation, const SliceParams& params,
              const Scope& scope)
-        : checker(build, moderation, timing_of(params)), probe(scope, params.traced_cq) {}
+        : checker(build, moderation, timing_of(params, build)), probe(scope, params.traced_cq) {}
     Checker checker;
     bool said_ports_only = false;
-    CqProbe probe;
+    ModelProbe probe;
   };
 
   void wake(Cycle from) override;
@@ -46,9 +46,10 @@ class Transactor final : public ClockedSlice {
   void drive(Cycle cycle);
   Cycle next_edge_needed();
   bool matches(Cycle next);
-  void halt(const std::string& kind, const std::string& cause);
+  void halt(const std::string& kind, const std::string& cause, const Mismatch& mismatch);
 
   Scope scope_;
+  waves::WaveWriter* waves_;
   bool skip_idle_;
   bool halted_ = false;
   Count cycles_;

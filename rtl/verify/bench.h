@@ -19,6 +19,7 @@ struct BenchOptions {
   Timing timing;
   Coverage* coverage = nullptr;
   waves::WaveWriter* waves = nullptr;  ///< Not yet started.
+  std::uint64_t untraced_edges = 0;    ///< Before the waves begin.
   std::uint64_t traced_cq = 0;
   /// The RTL must be idle whenever it only waits, and take completions at full rate. Otherwise
   /// idle_o may be low for any reason.

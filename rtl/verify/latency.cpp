@@ -196,7 +196,7 @@ Check check_latencies(const RtlBuild& build, const SliceParams& params, bool jud
       check.details += fmt::format("{} did not come when it was due\n", kPathNames[path]);
     }
   }
-  if (judge && check.details.empty()) check.details = broken_rules(rtl, timing_of(params));
+  if (judge && check.details.empty()) check.details = broken_rules(rtl, timing_of(params, build));
   check.passed = check.details.empty();
   return check;
 }

@@ -24,26 +24,27 @@ namespace {
 constexpr Cycle kCyclesBeforeFailure = 2000;
 constexpr std::uint64_t kMostFailuresListed = 1000;
 
-BenchOptions bench_options(const RegressionOptions& options) {
-  return {.timing = timing_of(options.params),
+BenchOptions bench_options(const RtlBuild& build, const RegressionOptions& options) {
+  return {.timing = timing_of(options.params, build),
           .traced_cq = options.params.traced_cq,
           .prompt_idle = options.shipped};
 }
 
 /// A seed is deterministic, so it is cheaper to run the failure again than to record every seed.
-std::string record_failure(const RtlBuild& build, std::uint64_t seed, Cycle cycle,
+std::string record_failure(const RtlBuild& build, std::uint64_t seed, const SeedResult& failed,
                            const std::string& path, const RegressionOptions& regression) {
+  const Mismatch mismatch = failed.mismatch.value_or(Mismatch{});
+  const Cycle cycle = mismatch.cycle;
   std::string warning;
   try {
     Monitor monitor;
-    // A directed test can be millions of cycles long, and tracing them all would take minutes.
-    const Cycle first = cycle - std::min(cycle, kCyclesBeforeFailure);
-    waves::WaveWriter writer(
-        monitor,
-        {.path = path, .from = first * kBenchPeriod, .last = kCyclesBeforeFailure * kBenchPeriod},
-        {});
-    BenchOptions options = bench_options(regression);
+    waves::WaveWriter writer(monitor, {.path = path, .last = kCyclesBeforeFailure * kBenchPeriod},
+                             {});
+    BenchOptions options = bench_options(build, regression);
     options.waves = &writer;
+    // A directed test can be millions of cycles long, and tracing them all would take minutes.
+    options.untraced_edges = failed.edges - std::min(failed.edges, kCyclesBeforeFailure + 1);
+    if (!regression.params.traced_cq_stated && mismatch.cq) options.traced_cq = *mismatch.cq;
     run_seed(build, seed, options);
     monitor.fail({"mismatch", "", cycle * kBenchPeriod});
     warning = writer.finish();
@@ -71,7 +72,7 @@ struct SeedRun {
 SeedRun run_and_cover(const RtlBuild& build, std::uint64_t seed, const RegressionOptions& options,
                       bool cover) {
   SeedRun run;
-  BenchOptions bench = bench_options(options);
+  BenchOptions bench = bench_options(build, options);
   const bool to_file = !options.coverage_folder.empty();
   if (cover || to_file) bench.coverage = &run.coverage;
   run.result = run_seed(build, seed, bench);
@@ -86,6 +87,7 @@ SeedRun run_and_cover(const RtlBuild& build, std::uint64_t seed, const Regressio
 struct SeedTally {
   std::uint64_t edges = 0;
   std::uint64_t failures = 0;
+  SeedResult first_failed;
   std::vector<std::pair<std::uint64_t, Mismatch>> first_failures;
 };
 
@@ -104,6 +106,7 @@ SeedTally run_seeds(const RtlBuild& build, const RegressionOptions& options, Cov
         tally.edges += run.result.edges;
         if (coverage != nullptr) add_coverage(*coverage, run.coverage);
         if (!run.result.mismatch) return true;
+        if (tally.failures == 0) tally.first_failed = run.result;
         if (++tally.failures <= kMostFailuresListed) {
           tally.first_failures.emplace_back(options.first_seed + i, *run.result.mismatch);
         }
@@ -127,7 +130,7 @@ Check check_seeds(const RtlBuild& build, const RegressionOptions& options, Cover
     const std::string path =
         options.wave_path.empty() ? fmt::format("verify-seed-{}.vcd", seed) : options.wave_path;
     check.details +=
-        "waves:    " + record_failure(build, seed, mismatch.cycle, path, options) + '\n';
+        "waves:    " + record_failure(build, seed, tally.first_failed, path, options) + '\n';
   }
   if (options.keep_going) check.summary += fmt::format("; {} of {} failed", tally.failures, seeds);
   for (const auto& [other, its_mismatch] : tally.first_failures) {

@@ -10,6 +10,8 @@
 namespace pvrdma::cosim {
 namespace {
 
+constexpr const char* kBenchNode = "node.0";
+
 /// The longest timer that is waited for if every cycle must be clocked.
 constexpr Cycle kLongestClockedTimer = 2000;
 
@@ -30,21 +32,27 @@ Testbench::Testbench(const RtlBuild& build, std::uint64_t seed, const BenchOptio
       counts_toggles_(seed % 2 == 1),
       rtl_(build.make({.power_up_seed = seed % 2 == 1 ? 0 : static_cast<std::uint32_t>(seed) | 1,
                        .waves = options.waves,
-                       .component = "node.0",
+                       .component = kBenchNode,
                        .period = kBenchPeriod,
                        .traced_cq = options.traced_cq})),
+      waves_(options.waves),
+      untraced_edges_(options.untraced_edges),
       prompt_(options.prompt_idle) {
   // The directed tests are long, and the random ones must reach these points without them.
   if (coverage_ != nullptr && directed_test(seed) == nullptr) {
     points_.emplace(coverage_->points, checker_.scoreboard(), build.limits);
   }
-  if (options.waves != nullptr) options.waves->start();
+  if (waves_ != nullptr) {
+    probe_.emplace(Scope(waves_->monitor(), kBenchNode), options.traced_cq);
+    waves_->start();
+  }
   pins_.moderation = moderation;
   pins_.cycle = 1;
   pins_.epoch = epoch;
 }
 
 void Testbench::edge(Cycle stride) {
+  pins_.traced = result_.edges >= untraced_edges_;
   rtl_->clock(pins_);
   ++result_.edges;
   quiet_ = pins_.valid == 0 ? quiet_ + 1 : 0;
@@ -59,6 +67,7 @@ void Testbench::edge(Cycle stride) {
     if (points_) points_->after(pins_);
     if (coverage_ != nullptr) sizes_.observe(pins_, checker_.scoreboard());
   }
+  if (probe_ && pins_.traced) probe_->show(checker_, pins_.cycle * kBenchPeriod);
   const bool bounded = stride != kNoCycle || next != kNoCycle;
   pins_.cycle += bounded ? std::min(stride, next - pins_.cycle) : 1;
 }
@@ -114,6 +123,7 @@ void Testbench::fail(const char* stream, const std::string& expected, const std:
 }
 
 SeedResult Testbench::finish() {
+  if (probe_ && result_.mismatch) waves_->open_on(probe_->lead(checker_, *result_.mismatch));
   if (coverage_ != nullptr) sizes_.add_to(coverage_->points);
   if (coverage_ != nullptr && counts_toggles_) {
     // This also returns the moderation settings to zero.

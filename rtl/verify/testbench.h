@@ -6,6 +6,7 @@
 
 #include "rtl/cosim/checker.h"
 #include "rtl/cosim/clock_gate.h"
+#include "rtl/cosim/model_probe.h"
 #include "rtl/verify/bench.h"
 #include "rtl/verify/cover_points.h"
 #include "rtl/verify/protocol_monitor.h"
@@ -46,6 +47,9 @@ class Testbench {
   Coverage* coverage_;
   bool counts_toggles_;
   std::unique_ptr<Rtl> rtl_;
+  waves::WaveWriter* waves_;
+  std::uint64_t untraced_edges_;
+  std::optional<ModelProbe> probe_;
   Pins pins_;
   Cycle quiet_ = 0;  ///< Edges since a port was last valid.
   bool prompt_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 #include "rtl/cosim/rtl.h"
 
@@ -21,6 +22,15 @@ concept HasCommitPorts = requires(Model top) {
   top.doorbell_commit_o;
   top.cq_commit_o;
 };
+
+/// Zero unless the design's package declares it.
+template <typename Model>
+constexpr Cycle cq_extra_cycles_of() {
+  if constexpr (requires(Model top) { top.pvrdma_slice_pkg->CqExtraCycles; }) {
+    return std::remove_pointer_t<decltype(Model::pvrdma_slice_pkg)>::CqExtraCycles;
+  }
+  return 0;
+}
 
 template <typename... Ports>
 void unpack(const Beat& beat, Ports&... ports) {

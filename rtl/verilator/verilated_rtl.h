@@ -40,7 +40,7 @@ class VerilatedRtl final : public Rtl {
     harness_.close_trace();
   }
 
-  void clock(Pins& pins) override { edge(pins, tracing_); }
+  void clock(Pins& pins) override { edge(pins, tracing_ && pins.traced); }
 
   void reset() override {
     Pins pins;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <functional>
 #include <iterator>
 #include <optional>
@@ -16,6 +17,7 @@
 #include "sim/report/timeline.h"
 #include "sim/study/forked_run.h"
 #include "sim/study/trace_file.h"
+#include "waves/wave_file.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -67,6 +69,27 @@ Outcome simulate_and_record(const Config& config, Outputs& outputs, const Record
   return outcome;
 }
 
+ChildResult run_in_child(const std::function<std::string()>& work) {
+  ChildResult child{.status = ChildResult::Status::error, .text = "interrupted before it began"};
+  run_in_children(
+      1, {}, [&work](std::size_t) { return work(); },
+      [&child](std::size_t, const ChildResult& end) { child = end; });
+  return child;
+}
+
+/// The traced CQ is chosen before a run, but a run repeats itself.
+void record_waves_again(Config config, std::uint32_t cq) {
+  if (!config.waves || waves::names_descriptor(config.waves->path) ||
+      !std::filesystem::is_regular_file(config.waves->path)) {
+    return;
+  }
+  complain(fmt::format("recording the waves again, to show CQ {}; trace.cq chooses one", cq));
+  config.settings.push_back({"trace.cq", std::to_string(cq)});
+  const ChildResult child =
+      run_in_child([&config] { return simulate_until_interrupted(config).wave_error; });
+  if (!child.text.empty()) complain(child.text);
+}
+
 }  // namespace
 
 Job prepare_watched(const Request& request) {
@@ -76,17 +99,19 @@ Job prepare_watched(const Request& request) {
 }
 
 Report run_watched(const Job& job, Outputs& outputs, const Recordings& recordings) {
-  // The child's last character says whether its recordings were written.
-  const auto work = [&](std::size_t) {
-    const std::string text = to_text(simulate_and_record(job.config, outputs, recordings));
-    return text + (outputs.failed() ? 'n' : 'y');
-  };
-  ChildResult child{.status = ChildResult::Status::error, .text = "interrupted before it began"};
-  run_in_children(1, {}, work, [&child](std::size_t, const ChildResult& end) { child = end; });
+  // The child's last line says whether its recordings were written, and any CQ that they lack.
+  ChildResult child = run_in_child([&] {
+    const Outcome outcome = simulate_and_record(job.config, outputs, recordings);
+    return fmt::format("{}\n{}{}", to_text(outcome), outputs.failed() ? 'n' : 'y',
+                       outcome.untraced_cq ? std::to_string(*outcome.untraced_cq) : "");
+  });
   if (child.status == ChildResult::Status::bad_input) throw InputError(child.text);
   if (child.status == ChildResult::Status::done) {
-    if (child.text.back() == 'n') outputs.note_failure();
-    child.text.pop_back();
+    const std::size_t end = child.text.rfind('\n');
+    if (child.text[end + 1] == 'n') outputs.note_failure();
+    const std::string cq = child.text.substr(end + 2);
+    child.text.resize(end);
+    if (!cq.empty()) record_waves_again(job.config, static_cast<std::uint32_t>(std::stoul(cq)));
   }
   return job.report_of(outcome_from(child));
 }

@@ -134,6 +134,8 @@ struct Outcome {
   std::vector<std::string> warnings;
   /// Why the wave file could not be written; empty if it was.
   std::string wave_error;
+  /// The CQ of a mismatch, if the waves show another and the user did not choose it. Not stored.
+  std::optional<std::uint32_t> untraced_cq;
   std::string dump;  ///< The QPs at the end, if asked for.
   Time simulated = 0;
   std::uint64_t activations = 0;  ///< Alarm rings while workloads ran.

@@ -16,6 +16,7 @@ constexpr std::string_view kNodePrefix = "node.";
 void note_stated(std::string_view key, SliceParams& slice) {
   if (key == "slice.latency_cycles") slice.latency_stated = true;
   if (key == "slice.cq_extra_cycles") slice.cq_extra_stated = true;
+  if (key == "trace.cq") slice.traced_cq_stated = true;
 }
 
 /// Splits "node.N.KEY".

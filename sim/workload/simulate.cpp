@@ -116,6 +116,12 @@ class Simulation {
   }
 
   void finish_waves(waves::WaveWriter& writer) {
+    const std::optional<waves::Lead>& lead = writer.lead();
+    for (std::uint32_t node = 0; lead && node < plan_.nodes; ++node) {
+      const SliceParams& slice = plan_.params.node(node).adapter.slice;
+      if (lead->component != node_name(node) || slice.traced_cq_stated) continue;
+      if (lead->cq != slice.traced_cq) outcome_.untraced_cq = lead->cq;
+    }
     try {
       if (std::string warning = writer.finish(); !warning.empty()) {
         outcome_.warnings.push_back(std::move(warning));

@@ -184,7 +184,7 @@ TEST(Checker, WithoutCommitsTheMeasuredLatenciesShowALateTimer) {
 }
 
 TEST(Checker, TheShippedRtlKeepsToItsStatedLatencyWithNoRemark) {
-  const BenchOptions strict{.timing = timing_of({.latency_stated = true, .cq_extra_stated = true}),
+  const BenchOptions strict{.timing = timing_of({.latency_stated = true}, small_rtl()),
                             .prompt_idle = true};
   const Findings findings = findings_of(unchanged, 1, 23, strict);
   EXPECT_EQ(findings.mismatch, "");

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tb/cli/json_output.h"
+#include "tb/waves/wave_dump.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -107,6 +108,32 @@ TEST(SliceInTheLoop, AWrongSliceFailsLockstepAndLeavesItsWaves) {
   const auto at =
       static_cast<std::uint64_t>(report.at("failure").at("time_ns").get<double>() * 1000);
   EXPECT_THAT(load("w.vcd"), testing::HasSubstr("\n#" + std::to_string(at) + "\n"));
+}
+
+TEST(SliceInTheLoop, TheViewOpensOnTheFailingNodeAndCqWithTheModelBesideTheRtl) {
+  const Scratch scratch;
+  // The first completion is of node 1's receive, in the CQ after that of its sends.
+  const std::string run = R"("$SIM-wrong" run send_lat --slice lockstep --vcd w.vcd --json r.json)";
+  ASSERT_THAT(shell(run), Exits(1, "node.1 slice"));
+  const std::string view = load("w.gtkw");
+  EXPECT_THAT(view, testing::ContainsRegex("^[^+]*-Failure: steps \\(node 1\\)"));
+  EXPECT_THAT(view, testing::HasSubstr("-Failure: CQ 2 (node 1)"));
+  EXPECT_THAT(view, testing::ContainsRegex("node.1.slice.rtl.index_producer_o[^+]*\\+[^ ]* "
+                                           "node.1.slice.expected.index_producer"));
+  EXPECT_THAT(view, testing::HasSubstr("-Interrupts: the CQ unit (node 1)"));
+
+  const waves::WaveDump dump(load("w.vcd"));
+  const auto last = [&dump](const char* name) {
+    return dump.changes.at(std::string("node.1.slice.") + name).back();
+  };
+  EXPECT_THAT(dump.times_of("node.1.slice.rtl.index_valid_o", 1),
+              testing::ElementsAre(last("expected.index_valid").first));
+  EXPECT_EQ(last("expected.index_producer").second, 1);
+  EXPECT_EQ(last("rtl.index_producer_o").second, 0);
+  EXPECT_EQ(last("cq.producer").second, 1);
+
+  ASSERT_EQ(shell(run + " --set trace.cq=1").code, 1);
+  EXPECT_THAT(load("w.gtkw"), testing::HasSubstr("-Failure: CQ 1 (node 1)"));
 }
 
 TEST(SliceInTheLoop, AWrongSliceBreaksTheWorkloadWithoutLockstepToo) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "tb/cli/program.h"
+#include "tb/waves/wave_dump.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -40,7 +41,13 @@ TEST(Verify, AFailureGivesBothValuesTheWavesAndACommandThatRepeatsIt) {
                              ContainsRegex("expected: \\{cq=. producer=1\\}"),
                              ContainsRegex("actual: +\\{cq=. producer=0\\}")));
   EXPECT_THAT(load("verify-seed-5.vcd"), HasSubstr("index_producer_o"));
-  EXPECT_THAT(load("verify-seed-5.gtkw"), HasSubstr("index_producer_o"));
+  const std::string cq = run.out.substr(run.out.find("{cq=") + 4, 1);
+  EXPECT_THAT(load("verify-seed-5.gtkw"),
+              AllOf(HasSubstr("-Failure: CQ " + cq), HasSubstr("expected.index_producer")));
+  const waves::WaveDump dump(load("verify-seed-5.vcd"));
+  for (const std::string signal : {"cq.producer", "expected.index_producer"}) {
+    EXPECT_EQ(dump.changes.at("node.0.slice." + signal).back().second, 1) << signal;
+  }
   EXPECT_THAT(shell("python3 -c \"import xml.etree.ElementTree as x; "
                     "print(x.parse('results.xml').find('.//failure').text)\"")
                   .out,
@@ -63,6 +70,14 @@ TEST(Verify, ADeeperPipelinePassesUnlessAnotherLatencyIsStated) {
     EXPECT_EQ(run.code, 1);
     EXPECT_THAT(run.out, HasSubstr("slice.latency_cycles is"));
   }
+}
+
+TEST(Verify, TheShippedRtlKeepsToTheDefaultLatencyWhenItIsStated) {
+  const Scratch scratch;
+  const std::string stated = " --set slice.latency_cycles=2";
+  EXPECT_THAT(sim("verify --seeds 2" + stated), Succeeds());
+  EXPECT_THAT(sim("run send_bw -s 64 -n 300 -e --slice lockstep" + stated), Succeeds());
+  EXPECT_EQ(sim("verify --seeds 2 --set slice.cq_extra_cycles=0" + stated).code, 1);
 }
 
 TEST(Verify, TooFewSeedsMissTheCoverageGoalsAndSayWhere) {

@@ -71,6 +71,17 @@ TEST(RunWaves, TheTracedCqIsTheSameInTheRtlAndTheTlmUnit) {
   }
 }
 
+TEST(RunWaves, WhatTheModelExpectsChangesWithTheOutputsOfCorrectRtl) {
+  const sim::Scratch scratch;
+  ASSERT_THAT(sim::sim("run send_lat -e -n 10 --slice lockstep --vcd w.vcd"), sim::Succeeds());
+  const WaveDump dump(load("w.vcd"));
+  for (const std::string port : {"work_valid", "cqe_valid", "index_valid", "notify_valid"}) {
+    EXPECT_GT(dump.changes.at("node.1.slice.expected." + port).size(), 10U);
+    EXPECT_EQ(dump.changes.at("node.1.slice.expected." + port),
+              dump.changes.at("node.1.slice.rtl." + port + "_o"));
+  }
+}
+
 /// Checks the signals and filters of a view, and returns how many signals it has.
 int check_view(const std::string& text, const WaveDump& dump, const std::string& root) {
   int signals = 0;

@@ -24,9 +24,8 @@ int sc_main(int argc, char* argv[]) {
   // The stimulus depends on the name, and must be that of `verify`.
   build.name = argv[2];
   const bool shipped = std::string_view(argv[4]) == "shipped";
-  const BenchOptions options{
-      .timing = timing_of({.latency_stated = shipped, .cq_extra_stated = shipped}),
-      .prompt_idle = shipped};
+  const BenchOptions options{.timing = timing_of({.latency_stated = shipped}, build),
+                             .prompt_idle = shipped};
   for (std::uint64_t seed = 1; seed <= std::stoull(argv[3]); ++seed) {
     const SeedResult result = run_seed(build, seed, options);
     if (result.mismatch) {
