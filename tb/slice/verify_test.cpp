@@ -119,7 +119,7 @@ TEST(SlowVerify, ASampleOfMutantsIsCaught) {
   const Finished run = shell(
       R"sh("$SOURCE/rtl/verify/mutation/mutate.py" --sample 12 --build "$(dirname "$SIM")/..")sh");
   EXPECT_THAT(run, Succeeds());
-  EXPECT_THAT(run.out, HasSubstr("of 12 mutants"));
+  EXPECT_THAT(run.out, ContainsRegex("caught 1?[0-9] of 1?[0-9] mutants .100.0%"));
 }
 
 TEST(SlowVerify, AProofWithoutAssertionsFails) {

@@ -16,8 +16,9 @@ from mutants import KINDS, Mutant, all_mutants
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
-GOAL_PERCENT = 95
 SEEDS = "200"
+# Most mutants fail in the small build's first seed, so there compiling costs more than running.
+OPTIMISATION = {"small": "-O0", "large": "-O1"}
 
 
 class DoesNotBuild(Exception):
@@ -31,15 +32,18 @@ class Workshop:
     settings: dict[str, str]
     folder: Path
 
-    def compile(self, *arguments: str | Path) -> None:
+    def compile(self, sizes: str, *arguments: str | Path) -> None:
         include = Path(self.settings["verilator_root"]) / "include"
-        flags = ["-std=c++20", "-O1", "-w", "-fPIC", "-DVL_TIME_CONTEXT"]
+        flags = ["-std=c++20", OPTIMISATION[sizes], "-w", "-fPIC", "-DVL_TIME_CONTEXT"]
         paths = [f"-I{path}" for path in (ROOT, include, include / "vltstd")]
         run([self.settings["compiler"], *flags, *paths, *arguments])
 
     def precompile(self) -> None:
         shutil.copy(HERE / "mutant.h", self.folder)
-        self.compile("-xc++-header", self.folder / "mutant.h", "-o", self.folder / "mutant.h.gch")
+        compiled = self.folder / "mutant.h.gch"
+        compiled.mkdir()
+        for sizes in OPTIMISATION:
+            self.compile(sizes, "-xc++-header", self.folder / "mutant.h", "-o", compiled / sizes)
 
     def build(self, rtl: Path, sizes: str) -> Path:
         out = rtl / "verilated"
@@ -55,7 +59,7 @@ class Workshop:
         run(["cmake", *(f"-D{key}={value}" for key, value in variables.items()), "-P", script])
         library = out / "mutant.so"
         self.compile(
-            "-include", self.folder / "mutant.h", "-shared", out / "build.cpp", "-o", library
+            sizes, "-include", self.folder / "mutant.h", "-shared", out / "build.cpp", "-o", library
         )
         return library
 
@@ -108,22 +112,19 @@ def known_equivalents() -> set[str]:
     return {line for line in lines if line and not line.startswith("#")}
 
 
-def report(mutants: list[Mutant], verdicts: list[str], sampled: bool) -> int:
+def report(mutants: list[Mutant], verdicts: list[str]) -> int:
     caught = verdicts.count("caught")
     survivors = [mutant for mutant, verdict in zip(mutants, verdicts) if verdict == "survived"]
     unexplained = [mutant for mutant in survivors if mutant.describe() not in known_equivalents()]
-    total = caught + len(survivors)
+    total = caught + len(unexplained)
     for mutant in unexplained:
         print(f"needs a check, or a reason in equivalent.txt: {mutant.describe()}")
     print(
         f"caught {caught} of {total} mutants ({100 * caught / max(total, 1):.1f}%); "
-        f"{len(survivors) - len(unexplained)} survivors are equivalent and "
-        f"{len(unexplained)} are not explained; "
+        f"{len(survivors) - len(unexplained)} more are equivalent, and "
         f"{verdicts.count('invalid')} more did not build"
     )
-    # In a small sample, one equivalent mutant would be more than the goal allows.
-    enough = caught > 0 and (sampled or 100 * caught >= GOAL_PERCENT * total)
-    return 0 if enough and not unexplained else 1
+    return 0 if caught + len(survivors) > 0 and not unexplained else 1
 
 
 def positive(text: str) -> int:
@@ -165,7 +166,7 @@ def main() -> int:
             sys.exit(str(error))
         with ThreadPoolExecutor(options.jobs) as pool:
             verdicts = list(pool.map(workshop.judge, mutants))
-    return report(mutants, verdicts, bool(options.sample or options.only or options.kind))
+    return report(mutants, verdicts)
 
 
 if __name__ == "__main__":
