@@ -37,6 +37,22 @@ module pvrdma_arbiter #(
       some_request_wins : assert (request_i == '0 || winner != '0);
     end
   end
+`ifndef FORMAL
+  // The proof bounds each wait. A simulation can afford to follow the order itself.
+  int last_granted;
+  always @(posedge clk_i) begin
+    automatic int first = last_granted;
+    for (int after = Ports; after > 0; after--) begin
+      if (request_i[(last_granted+after)%Ports]) first = (last_granted + after) % Ports;
+    end
+    if (!rst_ni) begin
+      last_granted <= Ports - 1;
+    end else if (grant_i && request_i != '0) begin
+      grants_go_round : assert (winner == Ports'(1) << first);
+      last_granted <= first;
+    end
+  end
+`endif
   // verilator coverage_on
 `endif
 

@@ -87,7 +87,9 @@ class Workshop:
                     return f"{sizes}, {bench.stdout.strip()}"
                 if bench.returncode != 0:
                     raise DoesNotBuild(bench.stderr)
-        return None
+            # Verilator may look through a vector that is too narrow, where synthesis would not.
+            lint = subprocess.run([HERE.parent / "lint", rtl], capture_output=True, check=False)
+        return "lint" if mutant and lint.returncode != 0 else None
 
     def judge(self, mutant: Mutant) -> str:
         try:
