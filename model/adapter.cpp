@@ -48,8 +48,8 @@ struct Adapter::Modules {
         page_walker("page_walker", params.dma, scope),
         dma_engine("dma_engine", params.dma, scope),
         msix("msix", scope),
-        qp_engine("qp_engine", {params.qp, params.options, scope, mac, objects}, make_slice,
-                  params.slice, params.slice_limits()),
+        qp_engine("qp_engine", {params.qp, params.options, scope, mac, objects, params.port_rate},
+                  make_slice, params.slice, params.slice_limits()),
         command_processor("command_processor", {params.device, params.options, params.port_rate,
                                                 scope, mac, objects, qp_engine}),
         bar_decoder("bar_decoder", scope, params.device.command_time) {}

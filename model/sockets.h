@@ -18,6 +18,8 @@ struct RegionTag : tlm::tlm_extension<RegionTag> {
   std::uint64_t directory = 0;
   /// Tells directories apart and is never used twice, so a cached translation stays right.
   std::uint64_t region = 0;
+  /// Of the pages that the directory lists. The page walker is always asked as if they were 4 KiB.
+  std::uint32_t page_shift = 12;
 
   tlm::tlm_extension_base* clone() const override { return new RegionTag(*this); }
   void copy_from(const tlm::tlm_extension_base& other) override {

@@ -33,7 +33,7 @@ target_compile_definitions(pvrdma_report PRIVATE PVRDMA_CHART_JS="${PVRDMA_CHART
 add_library(pvrdma_study STATIC)
 pvrdma_add_folders(pvrdma_study sim/study)
 target_link_libraries(pvrdma_study PUBLIC pvrdma_report
-                      PRIVATE tomlplusplus::tomlplusplus ${PVRDMA_LIBCSV})
+                      PRIVATE tomlplusplus::tomlplusplus ${PVRDMA_LIBCSV} ${CMAKE_DL_LIBS})
 
 add_library(pvrdma_tools STATIC)
 add_library(pvrdma::tools ALIAS pvrdma_tools)
@@ -52,7 +52,7 @@ add_executable(pvrdma-sim)
 pvrdma_add_folders(pvrdma-sim sim/cli)
 target_link_libraries(pvrdma-sim PRIVATE pvrdma_calibrate pvrdma_guest pvrdma_verify CLI11::CLI11
                       pvrdma_allocator)
-# A user's RTL finds the harness and Verilator's run-time library here.
+# A user's RTL finds the harness and Verilator's run-time library here, and a plug-in its registry.
 set_target_properties(pvrdma-sim PROPERTIES ENABLE_EXPORTS ON)
 
 # Nothing here is hot, and optimising the parsers' templates is most of their build time.

@@ -15,6 +15,18 @@ inline constexpr std::uint32_t kOptionInline = 1U << 2;
 /// These two are asked for per CQ, in the last word of CREATE_CQ.
 inline constexpr std::uint32_t kOptionCqeValidBit = 1U << 3;
 inline constexpr std::uint32_t kOptionRecvInCqe = 1U << 4;
+/// A send WQE crosses PCIe at compact_wqe_size(). Its bytes in memory stay PVRDMA's.
+inline constexpr std::uint32_t kOptionCompactWqe = 1U << 5;
+/// Asked for per QP, in the last byte of CREATE_QP. The device then writes neither consumer index.
+/// Each receive has a CQE, and that of a send has in `imm_data` how many WQEs are done with.
+inline constexpr std::uint32_t kOptionNoConsumerIndex = 1U << 6;
+
+/// In the `flags` of a user region's CREATE_MR: its directory lists pages of this size, each
+/// contiguous on the bus, and counts them from the region's start.
+inline constexpr std::uint32_t kMrFlagPages2MiB = 1U << 8;
+inline constexpr std::uint32_t kMrFlagPages1GiB = 1U << 9;
+inline constexpr std::uint32_t kPageShift2MiB = 21;
+inline constexpr std::uint32_t kPageShift1GiB = 30;
 
 /// A doorbell and its queue's producer index, written as one access of 8 bytes.
 struct IndexedDoorbell {

@@ -19,7 +19,9 @@ std::uint32_t offered_options(const DesignOptions& options) {
          (options.wqe_push ? abi::kOptionWqePush : 0) |
          (options.inline_data ? abi::kOptionInline : 0) |
          (options.cqe_valid_bit ? abi::kOptionCqeValidBit : 0) |
-         (options.recv_in_cqe ? abi::kOptionRecvInCqe : 0);
+         (options.recv_in_cqe ? abi::kOptionRecvInCqe : 0) |
+         (options.compact_wqe ? abi::kOptionCompactWqe : 0) |
+         (options.no_consumer_index ? abi::kOptionNoConsumerIndex : 0);
 }
 
 }  // namespace

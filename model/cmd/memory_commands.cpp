@@ -8,13 +8,18 @@ namespace {
 constexpr std::uint32_t kRemoteAccess =
     abi::kAccessRemoteWrite | abi::kAccessRemoteRead | abi::kAccessRemoteAtomic;
 
-void check_user_region(Command& command, const abi::CmdCreateMr& request) {
+std::uint32_t page_shift_of(std::uint32_t flags) {
+  if (flags == abi::kMrFlagPages1GiB) return abi::kPageShift1GiB;
+  return flags == abi::kMrFlagPages2MiB ? abi::kPageShift2MiB : abi::kPageShift;
+}
+
+void check_user_region(Command& command, const abi::CmdCreateMr& request, std::uint32_t shift) {
   command.in_range(
       "length", request.length, 0,
       std::uint64_t{abi::kMaxDirectoryPages} * abi::kPageSize - request.start % abi::kPageSize);
   command.require(request.start + request.length >= request.start,
                   "start {:#x} plus length {} is above 2^64", request.start, request.length);
-  const std::uint64_t needed = pages_spanned(request.start, request.length);
+  const std::uint64_t needed = pages_spanned(request.start, request.length, shift);
   command.require(request.nchunks == needed, "nchunks is {}; start and length need {}",
                   request.nchunks, needed);
   if (needed > 0) command.page_address("pdir_dma", request.pdir_dma);
@@ -54,12 +59,14 @@ void create_pd(Device& device, Command& command) {
 }
 
 void create_mr(Device& device, Command& command) {
-  const auto request = command.request<abi::CmdCreateMr>();
+  auto request = command.request<abi::CmdCreateMr>();
+  const std::uint32_t page_shift = page_shift_of(request.flags);
+  if (page_shift != abi::kPageShift) request.flags = 0;
   const ProtectionDomain* pd = command.find(device.objects.pds, "pd_handle", request.pd_handle);
   if (!command.in_range("flags", request.flags, 0, abi::kMrFlagFastRegister)) return;
   const auto kind = static_cast<MemoryRegion::Kind>(request.flags);
   if (kind == MemoryRegion::Kind::user) {
-    check_user_region(command, request);
+    check_user_region(command, request, page_shift);
   } else {
     // Both name raw bus addresses.
     command.require(pd->context == kKernelContext, "flags is {}; it must be 0 in a user's PD",
@@ -86,6 +93,7 @@ void create_mr(Device& device, Command& command) {
       region.length = request.length;
       region.directory = request.pdir_dma;
       region.serial = serial;
+      region.page_shift = page_shift;
       break;
     case MemoryRegion::Kind::dma: region.length = ~std::uint64_t{0}; break;
     case MemoryRegion::Kind::fast:

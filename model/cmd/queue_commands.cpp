@@ -69,6 +69,9 @@ void build_qp(Device& device, Command& command, const abi::CmdCreateQp& request,
     qp.recv_ring = make_ring(pages, 1 + request.send_chunks, abi::kRxProducerOffset,
                              cap.max_recv_wr, abi::recv_wqe_stride(cap.max_recv_sge));
   }
+  qp.send_ring.has_consumer_index = qp.recv_ring.has_consumer_index =
+      !device.options.no_consumer_index ||
+      (request.reserved.back() & abi::kOptionNoConsumerIndex) == 0;
   device.engine.add(qp);
 
   if (device.objects.version() < abi::kQpHandleVersion) {

@@ -17,6 +17,12 @@ std::string describe_limits(const Parameter::Limits& limits, Unit unit) {
                      limits.power_of_two ? ", a power of two" : "");
 }
 
+double fraction_up_to(double max, std::string_view text) {
+  const double value = parse_fraction(text);
+  if (value <= max) return value;
+  throw InputError(fmt::format("'{}' is outside its range, 0% to {}", text, format_fraction(max)));
+}
+
 }  // namespace
 
 std::string Parameter::unit_text() const {
@@ -63,16 +69,34 @@ void ParameterTable::fraction(std::string name, double& field, double max, std::
       .kind = Parameter::Kind::fraction,
       .max_fraction = max,
       .get = [&field] { return format_fraction(field); },
+      .set = [&field, max](std::string_view text) { field = fraction_up_to(max, text); },
+  });
+}
+
+void ParameterTable::fraction(std::string name, std::optional<double>& field, double max,
+                              std::function<double()> derived, std::string meaning) {
+  parameters_.push_back({
+      .name = std::move(name),
+      .meaning = std::move(meaning),
+      .kind = Parameter::Kind::fraction,
+      .max_fraction = max,
+      .get = [&field,
+              derived = std::move(derived)] { return format_fraction(field.value_or(derived())); },
       .set =
           [&field, max](std::string_view text) {
-            const double value = parse_fraction(text);
-            if (value > max) {
-              throw InputError(
-                  fmt::format("'{}' is outside its range, 0% to {}", text, format_fraction(max)));
-            }
-            field = value;
+            field = lower_case(trimmed(text)) == "auto" ? std::nullopt
+                                                        : std::optional(fraction_up_to(max, text));
           },
   });
+}
+
+void ParameterTable::choice(std::string name, std::string& field, std::vector<std::string> choices,
+                            std::string meaning) {
+  const auto get = [&field, choices] {
+    return static_cast<std::size_t>(std::ranges::find(choices, field) - choices.begin());
+  };
+  const auto set = [&field, choices](std::size_t index) { field = choices[index]; };
+  add_choice(std::move(name), std::move(choices), std::move(meaning), get, set);
 }
 
 void ParameterTable::toggle(std::string name, bool& field, std::string meaning) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,6 +54,12 @@ class ParameterTable {
         [&field] { return static_cast<std::size_t>(field); },
         [&field](std::size_t index) { field = static_cast<Enum>(index); });
   }
+
+  void choice(std::string name, std::string& field, std::vector<std::string> choices,
+              std::string meaning);
+  /// Unless it is set, or after it is set to "auto", its value is what `derived` gives.
+  void fraction(std::string name, std::optional<double>& field, double max,
+                std::function<double()> derived, std::string meaning);
 
   const std::vector<Parameter>& all() const { return parameters_; }
   std::vector<std::string> names() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <random>
 #include <string_view>
@@ -25,6 +26,8 @@ class Random {
   std::uint64_t below(std::uint64_t bound) { return bits() % bound; }
   /// From 0 up to, but not including, 1.
   double uniform() { return static_cast<double>(bits() >> 11) * 0x1p-53; }
+  /// With a mean of 1.
+  double exponential() { return -std::log1p(-uniform()); }
   bool chance(double probability) { return probability > 0 && uniform() < probability; }
 
  private:

@@ -28,6 +28,10 @@ DmaTag& tag_of(Payload& payload) {
   return *tag;
 }
 
+Location location_of(const Payload& payload, const RegionTag& region) {
+  return {payload.get_address(), region.directory, region.region, region.page_shift};
+}
+
 }  // namespace
 
 DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& params,
@@ -36,9 +40,9 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& param
       host(
           "host", [this](Payload& payload, Time at) { on_response(payload, at); },
           [this] { issue_alarm_.ring_by(now()); }),
-      tlb(params.tlb_entries, scope,
-          [this](DmaAccess access, std::optional<std::uint64_t> page) {
-            on_translated(access, page);
+      tlb(params, scope,
+          [this](DmaAccess access, std::optional<std::uint64_t> address) {
+            on_translated(access, address);
           }),
       params_(params),
       scope_(scope),
@@ -56,6 +60,11 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& param
       writing_(scope.signal("dma.write", 4, kDmaPurposeNames)),
       address_(scope.signal("dma.address", 64)),
       reads_in_flight_(scope.signal("dma.reads_in_flight", 16)) {
+  if (params.key_entries != 0) {
+    keys_.emplace(
+        params, scope, [this](DmaAccess read) { fetch_key(read); },
+        [this](DmaAccess access) { on_key(access); });
+  }
   SC_METHOD(on_reset);
   sensitive << reset.pos();
   dont_initialize();
@@ -106,23 +115,37 @@ inline void DmaEngine::on_request(TargetPort& client, Payload& payload) {
   if (payload.is_write()) ordered_.push(access);
   if (const auto* region = payload.get_extension<RegionTag>();
       region != nullptr && region->region != 0) {
-    const Location location{offset, region->directory, region->region};
-    const std::uint64_t* page = tlb.look_up(location);
-    if (page == nullptr) {
-      tag.engine.state = State::translating;
-      return tlb.translate(location, access);
-    }
-    payload.set_address(*page + offset % kMaxDmaBurst);
+    const Location location = location_of(payload, *region);
+    tag.engine.state = State::translating;
+    if (keys_ && !keys_->has_key(location.region, access)) return;
+    const std::uint64_t address = tlb.look_up(location);
+    if (address == 0) return tlb.translate(location, access);
+    tag.engine.state = State::ready;
+    payload.set_address(address);
   }
   tag.ordering.translated = true;
   if (!payload.is_write()) enqueue_read(access);
   issue();
 }
 
-void DmaEngine::on_translated(DmaAccess access, std::optional<std::uint64_t> page) {
+void DmaEngine::fetch_key(DmaAccess read) {
+  read.tag->engine = {State::ready, resets_, now()};
+  reads_.push(read);
+  issue();
+}
+
+void DmaEngine::on_key(DmaAccess access) {
+  const Location location =
+      location_of(*access.payload, *access.payload->get_extension<RegionTag>());
+  const std::uint64_t address = tlb.look_up(location);
+  if (address == 0) return tlb.translate(location, access);
+  on_translated(access, address);
+}
+
+void DmaEngine::on_translated(DmaAccess access, std::optional<std::uint64_t> address) {
   DmaTag& tag = *access.tag;
-  tag.engine.state = page ? State::ready : State::failed;
-  access.payload->set_address(page.value_or(0) + access.payload->get_address() % kMaxDmaBurst);
+  tag.engine.state = address ? State::ready : State::failed;
+  access.payload->set_address(address.value_or(0));
   tag.engine.ready_at = tag.walked = now();
   // The ACK waits for it too, so it is on both branches.
   scope_.milestone(tag.operation.on(Branch::trunk), Stage::page_walk, now());
@@ -236,7 +259,7 @@ inline void DmaEngine::on_response(Payload& payload, Time at) {
     writing_.close(std::max(at, access.tag->engine.ready_at + kNanosecond));
     if (!params_.ordered_target) return landing_.push(at, access);
   } else {
-    at += params_.read_latency + copy_time_(payload.get_data_length());
+    at += params_.read_latency + copy_time_(carried_length(payload, *access.tag));
     reading_.close(at);
     reads_in_flight_.add(-1, at);
     // Descriptors share one way onto the chip, so none overtakes another.
@@ -247,6 +270,8 @@ inline void DmaEngine::on_response(Payload& payload, Time at) {
 }
 
 inline void DmaEngine::answer(DmaAccess access, Time at) {
+  if (access.tag->engine.client == nullptr && keys_) [[unlikely]]
+    return keys_->on_response(*access.payload, at);
   if (!access.payload->is_response_ok() && access.tag->ordering.halts_on_failure) ++halts_;
   access.tag->engine.client->respond(*access.payload, at);
 }

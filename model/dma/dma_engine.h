@@ -9,6 +9,7 @@
 #include "model/core/delay_line.h"
 #include "model/core/scope.h"
 #include "model/dma/dma_params.h"
+#include "model/dma/key_cache.h"
 #include "model/dma/tlb.h"
 #include "model/sockets.h"
 #include "model/tlm/initiator_port.h"
@@ -38,7 +39,9 @@ class DmaEngine : public sc_core::sc_module, public PciSettingsListener {
   TargetPort client_port(const char* name, TargetPort& self);
   void on_reset();
   void on_request(TargetPort& client, Payload& payload);
-  void on_translated(DmaAccess access, std::optional<std::uint64_t> page);
+  void fetch_key(DmaAccess read);
+  void on_key(DmaAccess access);
+  void on_translated(DmaAccess access, std::optional<std::uint64_t> address);
   void enqueue_read(DmaAccess access);
   Fifo<DmaAccess>* next_queue();
   void issue();
@@ -73,6 +76,7 @@ class DmaEngine : public sc_core::sc_module, public PciSettingsListener {
   Signal writing_;
   Signal address_;
   Signal reads_in_flight_;
+  std::optional<KeyCache> keys_;  ///< Without it, every key is on chip.
 };
 
 }  // namespace pvrdma

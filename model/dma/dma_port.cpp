@@ -27,15 +27,32 @@ inline void DmaPort::send(DmaRequest& request) {
   sending_ = was_sending;
 }
 
-void DmaPort::fetch(DmaPurpose purpose, std::uint64_t address, std::uint32_t size,
-                    const DmaDone& done) {
-  Request request = start(purpose, {address}, done);
+inline void DmaPort::send_fetch(Request request) {
   DmaRequest& fetch = *request;
-  fetch.prepare(purpose == DmaPurpose::context ? tlm::TLM_IGNORE_COMMAND : tlm::TLM_READ_COMMAND,
-                address, fetch.own_data(size));
   fetch.tag.ordering.passes_writes = true;
   fetches_.push(std::move(request));
   send(fetch);
+}
+
+void DmaPort::fetch(DmaPurpose purpose, std::uint64_t address, std::uint32_t size,
+                    const DmaDone& done, std::uint32_t packed_length) {
+  Request request = start(purpose, {address}, done);
+  request->prepare(tlm::TLM_READ_COMMAND, address, request->own_data(size));
+  request->tag.packed_length = packed_length;
+  send_fetch(std::move(request));
+}
+
+void DmaPort::swap_context(std::uint32_t size, bool writes_back, const DmaDone& done) {
+  Request request = start(DmaPurpose::context, {}, done);
+  request->prepare(tlm::TLM_IGNORE_COMMAND, 0, request->own_data(size));
+  request->tag.writes_back = writes_back;
+  send_fetch(std::move(request));
+}
+
+bool DmaPort::peek(std::uint64_t address, std::span<std::uint8_t> into) {
+  const Request request = DmaRequest::make(DmaPurpose::none, {address});
+  request->prepare(tlm::TLM_READ_COMMAND, address, into);
+  return port_.socket->transport_dbg(*request) == into.size();
 }
 
 void DmaPort::read(const Location& from, std::span<std::uint8_t> into, const FrameRef& frame,
@@ -130,8 +147,12 @@ void DmaPort::on_response(DmaRequest& request, Time at) {
 void DmaPort::deliver(DmaRequest& request) {
   // A host that knows nothing of context fetches may say what it likes about them.
   const bool ok = request.is_response_ok() || request.get_command() == tlm::TLM_IGNORE_COMMAND;
-  const DmaResult result{ok, request.answered_at, request.tag.wait, request.tag.walked,
-                         data_of(request).first(ok ? request.get_data_length() : 0)};
+  const DmaResult result{ok,
+                         request.answered_at,
+                         request.tag.wait,
+                         request.tag.walked,
+                         data_of(request).first(ok ? request.get_data_length() : 0),
+                         request.get_address()};
   if (!request.is_write()) {
     request.done(result);
     accesses_.leave(request.ticket);

@@ -20,7 +20,12 @@ class DmaPort {
   InitiatorPort::Socket& socket() { return port_.socket; }
 
   /// Reads a descriptor. `done` runs when the data is on chip, and in the order of the calls.
-  void fetch(DmaPurpose purpose, std::uint64_t address, std::uint32_t size, const DmaDone& done);
+  void fetch(DmaPurpose purpose, std::uint64_t address, std::uint32_t size, const DmaDone& done,
+             std::uint32_t packed_length = 0);
+  /// Takes the time and link share of reading or writing this much on-chip state.
+  void swap_context(std::uint32_t size, bool writes_back, const DmaDone& done);
+  /// Looks at host memory outside simulated time. False if the platform cannot.
+  bool peek(std::uint64_t address, std::span<std::uint8_t> into);
   /// Reads payload into `frame`. To save an event, `done` may run before the time that it is told.
   void read(const Location& from, std::span<std::uint8_t> into, const FrameRef& frame,
             bool after_writes, const DmaDone& done);
@@ -59,6 +64,7 @@ class DmaPort {
   Request start(DmaPurpose purpose, const Location& location, const DmaDone& done);
   void start_write(const Request& request, std::uint64_t address, std::span<std::uint8_t> data);
   void send(DmaRequest& request);
+  void send_fetch(Request request);
   void send_in_order(const Request& request);
   void send_held();
   void on_response(DmaRequest& request, Time at);

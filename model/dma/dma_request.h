@@ -19,6 +19,7 @@ struct DmaResult {
   Time wait = 0;    ///< Queueing on the way.
   Time walked = 0;  ///< When its page walk ended, if it needed one.
   std::span<const std::uint8_t> data;
+  std::uint64_t address = 0;  ///< On the bus.
 };
 
 using DmaDone = Callback<const DmaResult&>;
@@ -37,8 +38,11 @@ struct DmaRequest : Transaction {
     request->tag.operation = {};
     request->tag.wait = request->tag.walked = 0;
     request->tag.ordering = {};
+    request->tag.packed_length = 0;
+    request->tag.writes_back = false;
     request->region.directory = location.directory;
     request->region.region = location.region;
+    request->region.page_shift = location.page_shift;
     request->answered_at = kNever;
     return request;
   }

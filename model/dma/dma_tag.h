@@ -30,11 +30,12 @@ enum class DmaPurpose : std::uint8_t {
   cq_index,  ///< Write of the producer index, or read of the consumer index.
   event_ring,
   msix,
+  memory_key,  ///< As context.
 };
 
 inline constexpr auto kDmaPurposeNames = std::to_array<std::string_view>(
     {"none", "command", "page_directory", "page_table", "context", "send_index", "send_wqe",
-     "recv_index", "recv_wqe", "payload", "cqe", "cq_index", "event_ring", "msix"});
+     "recv_index", "recv_wqe", "payload", "cqe", "cq_index", "event_ring", "msix", "memory_key"});
 
 /// Lets a client keep many writes in the DMA engine at once. A module that stands in for the engine
 /// and ignores this gets one at a time.
@@ -70,6 +71,9 @@ struct EngineRecord {
 struct DmaTag : tlm::tlm_extension<DmaTag> {
   DmaPurpose purpose = DmaPurpose::none;
   std::uint32_t max_read_request = 512;  ///< The function's MRRS, in bytes.
+  /// Of a read of WQEs, unless zero: the lines that they fill, which is all that the link carries.
+  std::uint32_t packed_length = 0;
+  bool writes_back = false;  ///< A TLM_IGNORE_COMMAND that costs what a write does.
   /// Only the link knows when a posted write lands, so it reports this milestone then.
   OperationId operation;
   Stage stage = Stage::payload_write;
@@ -84,5 +88,10 @@ struct DmaTag : tlm::tlm_extension<DmaTag> {
     *this = static_cast<const DmaTag&>(other);
   }
 };
+
+/// How many bytes of the transaction cross the link.
+inline std::uint32_t carried_length(const tlm::tlm_generic_payload& payload, const DmaTag& tag) {
+  return tag.packed_length != 0 ? tag.packed_length : payload.get_data_length();
+}
 
 }  // namespace pvrdma

@@ -12,6 +12,7 @@ struct Location {
   // As in RegionTag.
   std::uint64_t directory = 0;
   std::uint64_t region = 0;
+  std::uint32_t page_shift = 12;
 };
 
 /// Whether an entry of a page directory or table can be the address of a page.

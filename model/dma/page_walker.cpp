@@ -13,6 +13,19 @@ namespace {
 
 std::uint64_t page_of(const Payload& request) { return request.get_address() >> abi::kPageShift; }
 
+bool asks_for_entries(const Payload& request) {
+  const std::uint64_t entries = request.get_data_length() / sizeof(std::uint64_t);
+  return request.is_read() && entries != 0 &&
+         request.get_data_length() % sizeof(std::uint64_t) == 0 &&
+         page_of(request) % abi::kTableEntries + entries <= abi::kTableEntries &&
+         request.get_extension<RegionTag>() != nullptr;
+}
+
+std::uint64_t table_key(const Payload& request) {
+  return request.get_extension<RegionTag>()->region * abi::kTableEntries +
+         page_of(request) % abi::kMaxDirectoryPages / abi::kTableEntries;
+}
+
 }  // namespace
 
 PageWalker::PageWalker(const sc_core::sc_module_name& name, const DmaParams& params,
@@ -23,11 +36,13 @@ PageWalker::PageWalker(const sc_core::sc_module_name& name, const DmaParams& par
       idle_walkers_(params.walkers),
       usage_(scope, "dma.walkers", params.walkers),
       level_(scope.signal("walker.reading", 4, kDmaPurposeNames)),
-      page_(scope.signal("walker.page", 18)) {}
+      page_(scope.signal("walker.page", 18)) {
+  if (params.directory_entries != 0)
+    tables_.emplace(params.directory_entries, scope, "dma.directory");
+}
 
 Time PageWalker::on_request(Payload& request, Time at) {
-  if (!request.is_read() || request.get_data_length() != sizeof(std::uint64_t) ||
-      request.get_extension<RegionTag>() == nullptr) {
+  if (!asks_for_entries(request)) {
     requests.respond(request, tlm::TLM_COMMAND_ERROR_RESPONSE, at);
     return at;
   }
@@ -45,8 +60,10 @@ void PageWalker::start(Walk walk) {
   ++usage_.requests;
   usage_.waited += now() - walk.since;
   page_.set(page_of(*walk.request), now());
-  read_entry({walk.request, now(), walk.requested}, DmaPurpose::page_directory,
-             walk.request->get_extension<RegionTag>()->directory);
+  walk.since = now();
+  if (const std::uint64_t* table = tables_ ? tables_->look_up(table_key(*walk.request)) : nullptr)
+    return read_entry(walk, DmaPurpose::page_table, *table);
+  read_entry(walk, DmaPurpose::page_directory, walk.request->get_extension<RegionTag>()->directory);
 }
 
 void PageWalker::read_entry(Walk walk, DmaPurpose level, std::uint64_t table) {
@@ -54,8 +71,10 @@ void PageWalker::read_entry(Walk walk, DmaPurpose level, std::uint64_t table) {
   const std::uint64_t entry =
       level == DmaPurpose::page_directory ? page / abi::kTableEntries : page % abi::kTableEntries;
   level_.open(level, now());
-  dma.fetch(level, table + entry * sizeof(std::uint64_t), sizeof(std::uint64_t),
-            [this, walk, level](const DmaResult& result) { on_entry(walk, level, result); });
+  dma.fetch(
+      level, table + entry * sizeof(std::uint64_t),
+      level == DmaPurpose::page_directory ? sizeof(std::uint64_t) : walk.request->get_data_length(),
+      [this, walk, level](const DmaResult& result) { on_entry(walk, level, result); });
 }
 
 void PageWalker::on_entry(Walk walk, DmaPurpose level, const DmaResult& result) {
@@ -63,7 +82,8 @@ void PageWalker::on_entry(Walk walk, DmaPurpose level, const DmaResult& result) 
   const auto address = abi::load<std::uint64_t>(result.data);
   if (!result.ok) {
     finish(walk, tlm::TLM_ADDRESS_ERROR_RESPONSE);
-  } else if (!is_page_address(address)) {
+  } else if (!is_page_address(address) && result.data.size() == sizeof address) {
+    // In a longer line, only the client knows which entries matter.
     scope_.diagnose(
         "bad_page_address",
         fmt::format("{} entry for page {} is {:#x}; it must be a nonzero multiple of 4096",
@@ -72,6 +92,7 @@ void PageWalker::on_entry(Walk walk, DmaPurpose level, const DmaResult& result) 
         now());
     finish(walk, tlm::TLM_ADDRESS_ERROR_RESPONSE);
   } else if (level == DmaPurpose::page_directory) {
+    if (tables_) tables_->insert(table_key(*walk.request), address);
     read_entry(walk, DmaPurpose::page_table, address);
   } else {
     std::ranges::copy(result.data, data_of(*walk.request).begin());

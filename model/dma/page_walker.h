@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <systemc>
 
+#include "model/core/counted_cache.h"
 #include "model/core/fifo.h"
 #include "model/core/scope.h"
 #include "model/dma/dma_params.h"
@@ -15,7 +17,8 @@ namespace pvrdma {
 /// beyond their number waits for its END_REQ.
 class PageWalker : public sc_core::sc_module {
  public:
-  /// A read of eight bytes with a RegionTag gives the bus address of the page at its address.
+  /// A read of eight bytes with a RegionTag gives the bus address of the page at its address. A
+  /// longer one, within one table, also gives those that follow.
   TargetPort requests;
   DmaPort dma;
 
@@ -37,6 +40,7 @@ class PageWalker : public sc_core::sc_module {
   Scope scope_;
   std::uint64_t idle_walkers_;
   Fifo<Walk> waiting_;
+  std::optional<CountedCache> tables_;  ///< The directory entries that it has read.
   Meter usage_;
   Signal level_;
   Signal page_;

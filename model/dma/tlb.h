@@ -6,9 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include "model/core/cache.h"
 #include "model/core/delay_line.h"
-#include "model/core/lru_cache.h"
 #include "model/core/scope.h"
+#include "model/dma/dma_params.h"
 #include "model/dma/dma_request.h"
 #include "model/tlm/initiator_port.h"
 
@@ -21,18 +22,18 @@ struct DmaAccess {
 };
 
 /// The DMA engine's translation cache. A miss goes to the page walker through the socket
-/// "translate", and misses on one page share a request.
+/// "translate", and misses on one line of pages share a request.
 class Tlb {
  public:
-  /// Gets the page's address, or nothing if the tables are bad.
-  using Translated = std::function<void(DmaAccess, std::optional<std::uint64_t> page)>;
+  /// Gets the bus address, or nothing if the tables are bad.
+  using Translated = std::function<void(DmaAccess, std::optional<std::uint64_t> address)>;
 
-  Tlb(std::uint64_t entries, const Scope& scope, Translated translated);
+  Tlb(const DmaParams& params, const Scope& scope, Translated translated);
 
   InitiatorPort::Socket& socket() { return walker_.socket; }
 
-  /// The address of the location's page, or null on a miss.
-  const std::uint64_t* look_up(const Location& location);
+  /// The location's bus address, or zero on a miss.
+  std::uint64_t look_up(const Location& location);
   /// After a miss.
   void translate(const Location& location, DmaAccess access);
 
@@ -42,11 +43,13 @@ class Tlb {
     DmaAccess access;
   };
   struct Miss {
-    std::uint64_t key = 0;
+    std::uint64_t key = 0;           ///< Of the line's first page.
     PayloadRef<DmaRequest> request;  ///< Null while the entry is free.
-    std::vector<DmaAccess> waiting;
+    std::vector<Waiter> waiting;
   };
 
+  std::uint64_t find(const Location& location);
+  std::optional<std::uint64_t> address_in(const Miss& miss, const Location& location) const;
   void join_or_ask(const Waiter& waiter);
   void on_response(const Payload& request, Time at);
   void fill(Miss& miss);
@@ -54,7 +57,8 @@ class Tlb {
 
   Scope scope_;
   Translated translated_;
-  LruCache cache_;
+  Cache cache_;
+  std::uint64_t line_;
   std::deque<Miss> misses_;
   Fifo<Waiter> backlog_;  ///< Behind a request that the walker has no room for.
   InitiatorPort walker_;

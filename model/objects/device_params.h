@@ -64,6 +64,8 @@ struct DesignOptions {
   bool recv_prefetch = false;
   bool cqe_valid_bit = false;
   bool recv_in_cqe = false;
+  bool compact_wqe = false;
+  bool no_consumer_index = false;
 
   void declare(ParameterTable& table) {
     table.toggle("option.doorbell_index", doorbell_index,
@@ -77,6 +79,10 @@ struct DesignOptions {
                  "A valid bit in the CQE replaces the write of the producer index");
     table.toggle("option.recv_in_cqe", recv_in_cqe,
                  "Received messages of up to 64 bytes travel in the CQE");
+    table.toggle("option.compact_wqe", compact_wqe,
+                 "Send WQEs cross PCIe at the size of a hardware adapter's");
+    table.toggle("option.no_consumer_index", no_consumer_index,
+                 "Software learns from CQEs which WQEs are done, so no consumer index is written");
   }
 };
 

@@ -16,6 +16,7 @@ struct HostRing {
   std::uint32_t stride = 0;   ///< A power of two, at most a page.
   std::uint64_t indices = 0;  ///< The address of its abi::Ring.
   std::vector<std::uint64_t> pages;
+  bool has_consumer_index = true;
 
   std::uint64_t producer_address() const { return indices + offsetof(abi::Ring, prod_tail); }
   std::uint64_t consumer_address() const { return indices + offsetof(abi::Ring, cons_head); }

@@ -68,7 +68,7 @@ void MemoryAccess::add_pieces(const MemoryRegion& region, std::uint64_t address,
       pieces_.push_back({{region.pages[offset / abi::kPageSize] + in_page}, run});
     } else {
       // A DMA region starts at zero and has no serial, which makes this a bus address.
-      pieces_.push_back({{offset, region.directory, region.serial}, run});
+      pieces_.push_back({{offset, region.directory, region.serial, region.page_shift}, run});
     }
     offset += run;
     size -= run;

@@ -54,8 +54,9 @@ class MemoryAccess {
 };
 
 /// The pages that `length` bytes from `start` touch.
-constexpr std::uint64_t pages_spanned(std::uint64_t start, std::uint64_t length) {
-  return (start % abi::kPageSize + length + abi::kPageSize - 1) / abi::kPageSize;
+constexpr std::uint64_t pages_spanned(std::uint64_t start, std::uint64_t length,
+                                      std::uint32_t page_shift = abi::kPageShift) {
+  return (start % abi::kPageSize + length + (std::uint64_t{1} << page_shift) - 1) >> page_shift;
 }
 
 }  // namespace pvrdma

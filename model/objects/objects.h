@@ -39,8 +39,9 @@ struct MemoryRegion {
   std::uint32_t access = 0;
   std::uint64_t start = 0;
   std::uint64_t length = 0;
-  std::uint64_t directory = 0;       ///< Of a user region.
-  std::uint64_t serial = 0;          ///< Of a user region: its name in the translation cache.
+  std::uint64_t directory = 0;  ///< Of a user region.
+  std::uint64_t serial = 0;     ///< Of a user region: its name in the translation cache.
+  std::uint32_t page_shift = abi::kPageShift;
   std::uint32_t capacity = 0;        ///< Of a fast region, in pages.
   std::vector<std::uint64_t> pages;  ///< Of a fast region.
 };

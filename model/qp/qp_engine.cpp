@@ -18,7 +18,7 @@ QpEngine::QpEngine(const sc_core::sc_module_name& name, const Environment& envir
                 [this](Payload& payload, Time at) { return on_doorbell(payload, at); }),
       parts_(std::make_unique<QpParts>(
           QpEnvironment{environment.params, environment.options, environment.scope, environment.mac,
-                        environment.objects, dma},
+                        environment.objects, dma, environment.port_rate},
           interrupt, [&] { return make_slice(slice_params, limits, environment.scope, *this); })) {}
 
 QpEngine::~QpEngine() = default;

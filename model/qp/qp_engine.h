@@ -28,6 +28,7 @@ class QpEngine : public sc_core::sc_module, private SliceClient {
     Scope scope;
     const abi::Mac& mac;
     ObjectTables& objects;
+    std::uint64_t port_rate = 0;
   };
 
   DmaPort dma;

@@ -25,6 +25,8 @@ struct QpParts {
   QpStates states;
   FetchSlots fetch_slots;
   ContextCache cache;
+  WqeTable wqes;
+  Datapath datapath;
   PayloadWriter writer;
 
   DrainBarrier slice_work;  ///< Completions and set-ups that the slice has yet to finish.

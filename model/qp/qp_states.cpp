@@ -8,6 +8,7 @@ void QpStates::restart(std::uint32_t handle, QueuePair* qp) const {
   if (send.qp != nullptr) {
     parts_.ingress.discard(receive);
     parts_.acks.stop_timers(send);
+    parts_.wqes.forget(send);
   }
   receive.restart(qp, parts_.shared_queues);
   send.restart(qp);

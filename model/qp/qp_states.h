@@ -14,6 +14,7 @@ class QpStates final : public QpErrors {
  public:
   struct Parts {
     ContextCache& cache;
+    WqeTable& wqes;
     PayloadWriter& writer;
     CompletionPath& completions;
     const SendContexts& sends;

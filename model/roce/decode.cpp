@@ -169,4 +169,15 @@ DecodeError decode(std::span<const std::uint8_t> frame, Packet& packet) {
   return DecodeError::none;
 }
 
+bool is_read_response(std::span<const std::uint8_t> frame) {
+  if (frame.size() < kEthernetHeaderSize) return false;
+  const auto type = read_big<std::uint16_t>(&frame[kEthernetHeaderSize - 2]);
+  const Encapsulation of_ip = type == kEtherTypeIpv4 ? Encapsulation::ipv4 : Encapsulation::ipv6;
+  const std::size_t bth =
+      kEthernetHeaderSize + network_size(type == kEtherTypeRoceV1 ? Encapsulation::v1 : of_ip);
+  if (bth >= frame.size()) return false;
+  const OpcodeInfo& info = info_of(static_cast<Opcode>(frame[bth]));
+  return info.is_response() && info.has(OpcodeInfo::kPayload);
+}
+
 }  // namespace pvrdma::roce

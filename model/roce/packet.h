@@ -94,4 +94,7 @@ std::string_view describe(DecodeError error);
 /// An unknown opcode decodes, with everything after the BTH as its payload.
 DecodeError decode(std::span<const std::uint8_t> frame, Packet& packet);
 
+/// By its opcode alone, with none of the checks of decode().
+bool is_read_response(std::span<const std::uint8_t> frame);
+
 }  // namespace pvrdma::roce

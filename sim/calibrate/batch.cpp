@@ -52,8 +52,10 @@ std::vector<double> time_batch(const Batch& batch) {
       throw std::runtime_error(
           fmt::format("{} of {} bytes: {}", plan.name, results.back().bytes, failure->message));
     }
-    times.push_back(plan.is_latency ? results.back().latency_ns.value().p50
-                                    : results.back().duration_ns);
+    const Latency latency = results.back().latency_ns.value_or(Latency{});
+    const double tail = batch.percentile == 99 ? latency.p99 : latency.p999;
+    const double wanted = batch.percentile == 0 ? latency.p50 : tail;
+    times.push_back(plan.is_latency ? wanted : results.back().duration_ns);
   }
   return times;
 }

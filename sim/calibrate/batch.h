@@ -13,6 +13,7 @@ namespace pvrdma::sim {
 struct Batch {
   std::vector<Setting> settings;
   std::vector<TestSpec> tests;
+  double percentile = 0;  ///< 99 or 99.9, in place of the median.
 };
 
 struct SimulationFailed : std::runtime_error {

@@ -42,7 +42,8 @@ std::vector<ComparedCurve> compared(const Comparison& comparison) {
       return curve.is_latency() ? sample.ns / 1000 : sample.gbps();
     };
     for (const Sample& sample : curve.samples) {
-      const char* role = sample.held_out ? "predicted" : "fitted";
+      const char* given = sample.sets_only_host_cost ? "host" : "fitted";
+      const char* role = sample.held_out ? "predicted" : given;
       curves.back().points.push_back({sample.bytes, figure(sample),
                                       figure({.bytes = sample.bytes, .ns = *modelled_ns++}),
                                       comparison.was_fitted ? role : "checked"});
@@ -193,8 +194,9 @@ std::string Comparison::preset(const std::string& description) const {
   }
   for (const Curve& curve : measured.curves) {
     std::vector<Sample> given = curve.samples;
-    std::erase_if(given, [](const Sample& sample) { return sample.held_out; });
-    if (given.empty()) continue;
+    std::erase_if(
+        given, [](const Sample& sample) { return sample.held_out || sample.sets_only_host_cost; });
+    if (given.empty() || curve.percentile != 0) continue;
     preset.fitted_to.push_back(
         {curve.test.name, given.front().bytes, given.back().bytes, flags_of(curve.test)});
   }

@@ -11,6 +11,7 @@
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
 #include "sim/study/csv_file.h"
+#include "sim/study/load_keys.h"
 #include "sim/study/test_flags.h"
 
 namespace pvrdma::sim {
@@ -39,6 +40,12 @@ class CsvRow {
   CsvRow(const CsvFile::Row& columns, CsvFile::Row cells)
       : columns_(columns), cells_(std::move(cells)) {
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+  }
+
+  /// One of perftest's other columns, which says nothing that the fit can use.
+  bool is_unused() const {
+    return std::ranges::count(std::array{"t_min", "t_max", "t_stdev", "bw_peak"}, word("metric")) !=
+           0;
   }
 
   /// A blank line, a remark, a rule, a Markdown fence or the header again.
@@ -76,15 +83,19 @@ class CsvRow {
     take_flags(curve);
     if (!cell("system").empty()) curve.conditions["system"] = cell("system");
 
+    if (!cell("run").empty()) curve.conditions["run"] = cell("run");
+    if (word("metric").starts_with("t_p99"))
+      curve.percentile = kTailPercentiles.at(word("metric") == "t_p99" ? 0 : 1);
     const std::optional<std::uint64_t> bytes = size("bytes");
     if (bytes.value_or(0) == 0) throw InputError("bytes must be at least 1");
     const std::string role = word("role");
-    if (!role.empty() && role != "fitted" && role != "predicted") {
-      throw unknown_name("role", role, {"fitted", "predicted"});
+    if (!role.empty() && role != "fitted" && role != "predicted" && role != "host") {
+      throw unknown_name("role", role, {"fitted", "predicted", "host"});
     }
     curve.samples = {{.bytes = *bytes,
                       .ns = curve.is_latency() ? latency_ns() : message_ns(*bytes),
-                      .held_out = role == "predicted"}};
+                      .held_out = role == "predicted",
+                      .sets_only_host_cost = role == "host"}};
     return curve;
   }
 
@@ -124,6 +135,7 @@ class CsvRow {
     }
     take(curve.test.name.starts_with("send"), "rx_depth");
     take(curve.test.name.starts_with("atomic"), "atomic_type");
+    for (const LoadKey& each : load_keys()) take(has_qps, each.key);
   }
 
   std::optional<std::uint64_t> size(std::string_view column) const {
@@ -150,7 +162,7 @@ class CsvRow {
   }
 
   double latency_ns() const {
-    allow_metrics({"t_typical", "t_median", "t_reported", "t_avg"});
+    allow_metrics({"t_typical", "t_median", "t_reported", "t_avg", "t_p99", "t_p99_9"});
     const std::string unit = word("unit") == "usec" ? "us" : word("unit");
     try {
       return value() * to_ns(parse_quantity("1" + unit, Unit::time));
@@ -192,12 +204,17 @@ bool CsvReader::read(const std::string& path, MeasuredRuns& into) {
   while (std::optional<CsvFile::Row> cells = file.next(is_comment)) {
     try {
       const CsvRow row(columns, std::move(*cells));
-      if (row.is_filler()) continue;
+      if (row.is_filler() || row.is_unused()) continue;
       const std::string system = row.cell("system");
       if (!system.empty()) seen_.insert(system);
       if (!wanted_.empty() && !system.empty() && std::ranges::count(wanted_, system) == 0) continue;
-      into.runs.push_back({.curve = row.curve(), .is_mean = row.word("metric") == "t_avg"});
-      into.runs.back().curve.origin = fmt::format("{}:{}", path, file.line());
+      Curve curve = row.curve();
+      curve.origin = fmt::format("{}:{}", path, file.line());
+      if (curve.percentile != 0) {
+        into.tails.push_back(std::move(curve));
+      } else {
+        into.runs.push_back({.curve = std::move(curve), .is_mean = row.word("metric") == "t_avg"});
+      }
     } catch (const InputError& error) {
       throw file.error(error.what());
     }

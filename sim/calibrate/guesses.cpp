@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::array kOptionKeys{"option.doorbell_index", "option.wqe_push",
                                  "option.inline",         "option.recv_prefetch",
-                                 "option.cqe_valid_bit",  "option.recv_in_cqe"};
+                                 "option.cqe_valid_bit",  "option.recv_in_cqe",
+                                 "option.compact_wqe",    "option.no_consumer_index"};
 
 // Data rates in Gb/s, after line coding.
 constexpr std::array kEthernetRates{1., 10., 25., 40., 50., 100., 200., 400., 800.};
@@ -24,7 +25,7 @@ struct Bus {
   std::uint64_t gen = 0;
   std::uint64_t lanes = 0;
 };
-constexpr std::array kBuses{Bus{2, 8}, Bus{3, 8}, Bus{3, 16}, Bus{4, 16}, Bus{5, 16}};
+constexpr std::array kBuses{Bus{2, 8}, Bus{3, 8}, Bus{3, 16}, Bus{4, 16}, Bus{5, 16}, Bus{6, 16}};
 
 /// A measured peak may exceed what is possible by this much noise.
 constexpr double kNoise = 1.015;
@@ -90,7 +91,7 @@ void meet_peak(Design& design, Peak peak) {
   const bool bus_limits = link_use < kBusy && bus_use > link_use;
   design.set("link.overhead", percent(bus_limits ? 0 : 1 - link_use, 0.9), Basis::start);
   if (bus_limits) {
-    design.set("pcie.link_overhead", percent(1 - bus_use * (1 - pcie.link_overhead), 0.5),
+    design.set("pcie.link_overhead", percent(1 - bus_use * (1 - pcie.overhead()), 0.5),
                Basis::start);
   }
 }
@@ -178,7 +179,7 @@ void widen_bus(Design& design) {
 std::optional<Bus> slowest_bus_for(const Design& design, Peak peak) {
   const PcieParams pcie = design.params().common.host.pcie;
   std::optional<Bus> slowest;
-  for (const std::uint64_t gen : {3, 4, 2, 5, 1}) {
+  for (const std::uint64_t gen : {3, 4, 2, 5, 1, 6}) {
     if (design.basis_of("pcie.gen") == Basis::pinned && gen != pcie.gen) continue;
     for (const std::uint64_t lanes : {1, 2, 4, 8, 16, 32}) {
       if (design.basis_of("pcie.lanes") == Basis::pinned && lanes != pcie.lanes) continue;
@@ -193,6 +194,8 @@ std::optional<Bus> slowest_bus_for(const Design& design, Peak peak) {
 }  // namespace
 
 void take_from_banners(Design& design, const std::vector<SampleRef>& samples) {
+  if (!design.values().contains("pcie.link_overhead"))
+    design.set("pcie.link_overhead", kUsualLinkOverhead, Basis::start);
   const auto raise = [&design](const char* key, std::uint64_t value) {
     if (design.basis_of(key) == Basis::banner) {
       value = std::max<std::uint64_t>(value, std::stoull(design.values().at(key).text));
@@ -209,6 +212,9 @@ void take_from_banners(Design& design, const std::vector<SampleRef>& samples) {
     }
     if (test.mtu) raise("device.mtu", *test.mtu);
     if (test.outstanding > usual_outstanding) raise("device.max_rd_atomic", *test.outstanding);
+    if (const std::uint64_t qps = 2 * test.qps.value_or(1) + 2;
+        qps > design.params().common.adapter.device.max_qp)
+      raise("device.max_qp", std::min<std::uint64_t>(qps, 65535));
     if (!test.inline_size || !curve.is_latency()) continue;
     const char* send = test.transport == Transport::ud ? "host.inline_ud" : "host.inline_send";
     raise(test.name == "write_lat" ? "host.inline_write" : send, *test.inline_size);
@@ -247,7 +253,7 @@ std::vector<Design> unusual_bottlenecks(const Design& guess,
   const NodeParams node = guess.params().common;
 
   Design narrow = guess;
-  narrow.set("pcie.link_overhead", format_fraction(PcieParams().link_overhead), Basis::start);
+  narrow.set("pcie.link_overhead", kUsualLinkOverhead, Basis::start);
   if (const std::optional<Bus> bus = slowest_bus_for(narrow, peak)) {
     assume_bus(narrow, *bus, fmt::format("the slowest bus that carries {:.1f} Gb/s", peak.gbps));
     if (verbs) meet_peak(narrow, peak);
@@ -312,6 +318,9 @@ std::vector<Alternative> alternatives(const Design& start, const std::vector<Sam
   if (any_curve(samples, [](const Curve& curve) { return curve.test.name == "send_lat"; })) {
     offer_other("option.recv_in_cqe", "on", "off");
   }
+  if (any_curve(samples, [](const Curve& curve) { return curve.is_shallow(); })) {
+    offer("qp.push_interval", "440ns");  // A PCIe round trip, as on ConnectX-7.
+  }
   all.push_back({widen_bus});
   // A wrong interface hides its reads in other parameters, so it takes a far better fit to win.
   const bool inlines = any_curve(samples, [](const Curve& c) { return c.test.inline_size > 0U; });
@@ -327,16 +336,19 @@ std::vector<Alternative> alternatives(const Design& start, const std::vector<Sam
                  .margin = 0.3,
                  .starts_afresh = true});
   if (small_message_ns(samples)) {
-    // The CPU, not the adapter, sets the message rate.
-    all.push_back({[start](Design& design) {
-      const NodeParams node = design.params().common;
-      const CpuParams& cpu = node.host.cpu;
-      const Time others = cpu.doorbell + cpu.vm_exit;
-      const Time each = std::max(node.adapter.qp.request_interval, others + cpu.post_send);
-      start_at(design, "host.post_send", to_ns(each - others));
-      start_at(design, "qp.request_interval", 0);
-      design.set("dma.request_interval", start.text_of("dma.request_interval"), Basis::start);
-    }});
+    // The CPU, not the adapter, sets the message rate. One QP cannot tell which, and on the
+    // published adapters it is the CPU, so that wins a tie.
+    all.push_back(
+        {[start](Design& design) {
+           const NodeParams node = design.params().common;
+           const CpuParams& cpu = node.host.cpu;
+           const Time others = cpu.doorbell + cpu.vm_exit;
+           const Time each = std::max(node.adapter.qp.request_interval, others + cpu.post_send);
+           start_at(design, "host.post_send", to_ns(each - others));
+           start_at(design, "qp.request_interval", 0);
+           design.set("dma.request_interval", start.text_of("dma.request_interval"), Basis::start);
+         },
+         1.15});
   }
   return all;
 }

@@ -10,6 +10,9 @@
 
 namespace pvrdma::sim {
 
+/// What hardware loses of a PCIe link, which is less than the recommended intervals give.
+inline constexpr const char* kUsualLinkOverhead = "5%";
+
 /// Sets what the banners state: MTU, link type, inline sizes and READs in flight.
 void take_from_banners(Design& design, const std::vector<SampleRef>& samples);
 

@@ -18,6 +18,7 @@ constexpr std::array kKnobs{
     Knob{"host.post_send", Knob::Kind::time, 5, 5000, 30},
     Knob{"host.post_recv", Knob::Kind::time, 2, 2000, 15},
     Knob{"host.push_line", Knob::Kind::time, 0, 500, 15},
+    Knob{"host.push_delay", Knob::Kind::time, 0, 1000, 20},
     Knob{"host.poll", Knob::Kind::time, 2, 2000, 30},
     Knob{"host.poll_memory", Knob::Kind::time, 2, 2000, 20},
     Knob{"host.copy_rate", Knob::Kind::rate, 0.01, 10, 0.4},

@@ -22,6 +22,7 @@ struct MeasuredRun {
 
 struct MeasuredRuns {
   std::vector<MeasuredRun> runs;
+  std::vector<Curve> tails;  ///< Rows of CSV files.
   std::vector<std::string> warnings;
 };
 

@@ -12,7 +12,9 @@
 #include "model/core/quantity.h"
 #include "sim/calibrate/csv_reader.h"
 #include "sim/calibrate/measured_run.h"
+#include "sim/calibrate/noise_fit.h"
 #include "sim/calibrate/perftest_reader.h"
+#include "sim/study/load_keys.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -37,7 +39,7 @@ constexpr auto kCounts = std::to_array<CountFlag>({
 
 auto kind_of(const TestSpec& test) {
   return std::tie(test.name, test.transport, test.atomic, test.events, test.bidirectional,
-                  test.loopback, test.direction);
+                  test.loopback, test.direction, test.shape);
 }
 
 void check_one_link_type(const std::vector<MeasuredRun>& all) {
@@ -77,6 +79,7 @@ Measurements read_measurements(const std::vector<std::string>& paths,
   }
   csv.check_systems();
   check_one_link_type(measured.runs);
+  const std::vector<Curve> tail_rows = std::move(measured.tails);
   Measurements all = merge_runs(std::move(measured));
   if (all.curves.empty()) {
     all.warnings.emplace_back("there is no measurement that the model can be compared with");
@@ -84,6 +87,7 @@ Measurements read_measurements(const std::vector<std::string>& paths,
   }
   warn_of_several_devices(all);
   for (Curve& curve : all.curves) curve.test.exact = true;
+  all.tails = tails_of(all.curves, tail_rows);
   return all;
 }
 
@@ -110,6 +114,9 @@ std::vector<Setting> flags_of(const TestSpec& test) {
   for (const CountFlag& flag : kCounts) {
     if (const auto& count = test.*flag.count) flags.push_back({flag.key, std::to_string(*count)});
   }
+  for (const LoadKey& each : load_keys()) {
+    if (each.text(test.shape) != each.text({})) flags.push_back({each.key, each.text(test.shape)});
+  }
   return flags;
 }
 
@@ -130,6 +137,11 @@ std::string label_of(const Curve& curve, const std::vector<Curve>& curves) {
       label += fmt::format(" {} {}", flag.name, *count);
     }
   }
+  for (const LoadKey& each : load_keys()) {
+    const std::string text = each.text(test.shape);
+    if (text != each.text({})) label += fmt::format(" --{} {}", each.key, text);
+  }
+  if (curve.percentile != 0) label += fmt::format(" ({}%)", curve.percentile);
   for (const auto& condition : curve.conditions) {
     const auto differs = [&](const Curve& other) {
       const auto found = other.conditions.find(condition.first);

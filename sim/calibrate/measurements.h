@@ -2,6 +2,7 @@
 
 // Figures measured on hardware, in the terms of the tests that reproduce them.
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -15,12 +16,17 @@
 
 namespace pvrdma::sim {
 
+inline constexpr std::array kTailPercentiles{99.0, 99.9};
+
 struct Sample {
   std::uint64_t bytes = 0;
   /// The latency, or in a bandwidth test the time for each message.
   double ns = 0;
   std::uint64_t iterations = 0;  ///< For each QP; zero if the source does not say.
   bool held_out = false;         ///< It is compared with the model, but the fit does not see it.
+  bool sets_only_host_cost = false;  ///< Of its run. The rest of the fit does not see it.
+  std::array<double, 2> tails_ns{};  ///< As kTailPercentiles, where a table has them.
+  double median_ns = 0;              ///< Of a tail's sample: that of the same run.
 
   double gbps() const { return 8 * static_cast<double>(bytes) / ns; }
 };
@@ -34,9 +40,20 @@ struct Curve {
   /// What else the source says of the run, such as its GID index. The model has no use for it.
   std::map<std::string, std::string> conditions;
   std::vector<Sample> samples;
+  double percentile = 0;  ///< Unless zero, its latencies are this tail, and not the median.
 
   bool is_latency() const { return test.name.ends_with("_lat"); }
   bool is_dma() const { return test.name.starts_with("dma"); }
+  /// It takes thousands of messages to reach its steady state.
+  bool is_loaded() const {
+    return test.shape.threads > 1 || test.shape.may_leave_qps() || test.shape.working_set != 0 ||
+           test.qps > 64U;
+  }
+  /// A stream with a few requests in flight, some of whose WQEs may be pushed and some fetched.
+  bool is_shallow() const {
+    return !is_latency() && !is_dma() && test.tx_depth >= 4U && test.tx_depth <= 32U &&
+           !is_loaded();
+  }
   bool can_inline() const {
     return test.name.starts_with("write") || test.name.starts_with("send");
   }
@@ -44,6 +61,7 @@ struct Curve {
 
 struct Measurements {
   std::vector<Curve> curves;
+  std::vector<Curve> tails;  ///< Of those curves, where they lie clearly above the median.
   std::vector<std::string> warnings;
 };
 

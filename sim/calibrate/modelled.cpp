@@ -8,6 +8,7 @@
 
 #include "model/core/input_error.h"
 #include "sim/calibrate/batch.h"
+#include "sim/host/core_noise.h"
 #include "sim/workload/test_plan.h"
 
 namespace pvrdma::sim {
@@ -21,6 +22,10 @@ constexpr std::uint64_t kQuickMessages = 100;
 constexpr std::uint64_t kFullBytes = 1 << 25;
 constexpr std::uint64_t kFullMessages = 20000;
 constexpr std::uint64_t kLatencyIterations = 3;
+/// Enough for the median of a noisy host, and for its tails.
+constexpr std::uint64_t kNoisyIterations = 1001;
+constexpr std::uint64_t kTailIterations = 20000;
+constexpr std::uint64_t kLeastLoadedMessages = 3000;
 
 /// A whole number of post lists.
 std::uint64_t rounded_up(const TestSpec& test, std::uint64_t iterations) {
@@ -29,7 +34,8 @@ std::uint64_t rounded_up(const TestSpec& test, std::uint64_t iterations) {
 }
 
 std::uint64_t messages_per_iteration(const TestSpec& test) {
-  return std::max<std::uint64_t>(test.qps.value_or(1), 1) * (test.bidirectional ? 2 : 1);
+  return std::max<std::uint64_t>(test.qps.value_or(test.shape.threads), 1) *
+         (test.bidirectional ? 2 : 1);
 }
 
 std::uint64_t measured_iterations(SampleRef ref) {
@@ -53,6 +59,10 @@ TestSpec full_spec_of(SampleRef ref, const SystemParams& params) {
   const TestSpec& test = ref.curve->test;
   const std::uint64_t bytes = ref.sample->bytes;
   std::uint64_t iterations = bytes > kLargestQuickSize ? 1 : kLatencyIterations;
+  if (CoreNoise::exists(params.common.host.cpu) || params.common.host.memory.spread != 0) {
+    iterations = std::clamp((std::uint64_t{1} << 21) / bytes, iterations, kNoisyIterations);
+    if (ref.curve->percentile != 0) iterations = kTailIterations;
+  }
   if (!ref.curve->is_latency()) {
     const std::uint64_t enough =
         std::clamp<std::uint64_t>(kFullBytes / std::max<std::uint64_t>(bytes, 1), 2, kFullMessages);
@@ -79,6 +89,18 @@ std::vector<std::pair<TestSpec, double>> full_runs_of(SampleRef ref, const Syste
   const auto per_message = [&test](std::uint64_t iterations) {
     return 1 / static_cast<double>(iterations * messages_per_iteration(test));
   };
+  if (ref.curve->is_loaded()) {
+    // Both runs fill and drain the same queues, so their difference is the steady state.
+    const Channel channel = TestPlan(test, params).points.front().channel;
+    const std::uint64_t window = channel.shape.window * channel.shape.threads;
+    const std::uint64_t each =
+        rounded_up(test, std::max(kLeastLoadedMessages / channel.qps + 1,
+                                  window != 0 ? 4 * window / channel.qps : channel.depth));
+    TestSpec longer = test;
+    test.iterations = each;
+    longer.iterations = 3 * each;
+    return {{test, -per_message(2 * each)}, {longer, per_message(2 * each)}};
+  }
   std::uint64_t few = test.iterations.value();
   const std::uint64_t all = rounded_up(test, measured_iterations(ref));
   const double round_trip = round_trip_ns(test, params) / ref.sample->ns;  // In messages.
@@ -201,7 +223,8 @@ std::vector<double> model_in_full(const std::vector<SampleRef>& samples,
   std::vector<Batch> batches;
   std::vector<std::vector<double>> weights;  // For each sample, of each of its runs.
   for (std::size_t i = 0; i < samples.size(); ++i) {
-    if (i == 0 || samples[i].curve != samples[i - 1].curve) batches.push_back({settings});
+    if (i == 0 || samples[i].curve != samples[i - 1].curve)
+      batches.push_back({.settings = settings, .percentile = samples[i].curve->percentile});
     weights.emplace_back();
     for (auto& [test, weight] : full_runs_of(samples[i], params)) {
       batches.back().tests.push_back(std::move(test));

@@ -98,12 +98,24 @@ class Interpreter {
     }
   }
 
+  /// No banner shows these.
+  static void take_load(const PastedCommand::Flag& given, MeasuredRun& run) {
+    if (!given.flag->apply || given.flag->key == "rx_depth" || given.flag->key == "reversed")
+      return;
+    try {
+      given.flag->apply(run.curve.test, given.flag->value.empty() ? "on" : given.value);
+    } catch (const InputError& error) {
+      run.obstacle = fmt::format("{}: {}", given.name, error.what());
+    }
+  }
+
   void finish(const PrintedRun& printed, const Commands& commands, MeasuredRun& run) {
     std::vector<std::string> caveats = printed.banner.caveats();
     std::set<std::string> flags;
     for (const Transcript::Command* given : commands) {
       const PastedCommand& command = given->command;
       for (const PastedCommand::Flag& flag : command.flags) {
+        take_load(flag, run);
         if (take_flag(printed, flag, run, caveats)) {
           flags.insert(flag.flag->long_name() + (flag.value.empty() ? "" : "=" + flag.value));
         }
@@ -188,7 +200,8 @@ class Interpreter {
       run.is_mean = run.curve.is_latency() && row.typical_us == 0;
       run.curve.samples.push_back({.bytes = static_cast<std::uint64_t>(row.bytes),
                                    .ns = time.ns,
-                                   .iterations = static_cast<std::uint64_t>(row.iterations) / qps});
+                                   .iterations = static_cast<std::uint64_t>(row.iterations) / qps,
+                                   .tails_ns = {1000 * row.tails_us[0], 1000 * row.tails_us[1]}});
     }
     if (std::ranges::all_of(printed.rows, &ResultRow::looks_like_cycles)) {
       run.doubts.emplace_back(

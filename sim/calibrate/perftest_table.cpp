@@ -117,6 +117,7 @@ std::optional<ResultRow> Columns::read(const Words& words) const {
     if (unit_of(*column) != "usec") throw InputError("latency is not in usec; run without -C");
     row.least_us = number(find("tmin[")).value;
     (has_median ? row.typical_us : row.mean_us) = number(column).value;
+    row.tails_us = {number(find("99%")).value, number(find("99.9%")).value};
   } else {
     column = find("bwaverage[");
     const std::optional<double> unit = column ? bandwidth_unit(unit_of(*column)) : std::nullopt;

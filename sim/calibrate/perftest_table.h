@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -31,6 +32,7 @@ struct ResultRow {
   double iterations = 0;
   double least_us = 0;
   double typical_us = 0;
+  std::array<double, 2> tails_us{};  ///< The 99th and 99.9th percentiles; zero without.
   double mean_us = 0;
   PrintedNumber bandwidth;
   double bandwidth_unit = 0;  ///< Zero in JSON, which does not say.

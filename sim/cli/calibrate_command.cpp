@@ -5,9 +5,9 @@
 
 #include "model/core/input_error.h"
 #include "posix/shell_line.h"
-#include "sim/calibrate/calibration.h"
 #include "sim/calibrate/comparison.h"
 #include "sim/calibrate/guesses.h"
+#include "sim/calibrate/whole_fit.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/common_flags.h"
 #include "sim/cli/outputs.h"
@@ -62,7 +62,9 @@ class CalibrateCommand : public Command {
     Comparison comparison{.command = command(),
                           .measured = read_measurements(files_, systems_),
                           .was_fitted = !check_};
-    const std::vector<SampleRef> samples = samples_of(comparison.measured.curves);
+    std::vector<Curve>& curves = comparison.measured.curves;
+    const std::vector<Curve>& tails = comparison.measured.tails;
+    std::vector<SampleRef> samples = samples_of(curves);
     Design& design = comparison.design;
     for (const auto& [key, value] : preset.settings) design.set(key, value, Basis::start);
     for (const std::string& pin : pins_) {
@@ -73,7 +75,9 @@ class CalibrateCommand : public Command {
     check_runnable(samples, design.settings());
     for (const std::string& warning : comparison.measured.warnings) complain("warning: " + warning);
 
-    if (!check_) design = fit(design, samples);
+    if (!check_) design = fit(design, curves, tails);
+    curves.insert(curves.end(), tails.begin(), tails.end());
+    samples = samples_of(curves);
     comparison.modelled_ns = model_in_full(samples, design.settings(), limits_);
     const auto inlines = [](SampleRef ref) { return ref.curve->test.inline_size > 0U; };
     if (design.text_of("option.inline") == "off" && std::ranges::any_of(samples, inlines)) {
@@ -82,12 +86,11 @@ class CalibrateCommand : public Command {
     return comparison;
   }
 
-  Design fit(const Design& start, std::vector<SampleRef> samples) const {
-    std::erase_if(samples, [](SampleRef ref) { return ref.sample->held_out; });
-    if (samples.empty()) throw InputError("every row's role is 'predicted', so none can be fitted");
+  Design fit(const Design& start, std::vector<Curve>& curves,
+             const std::vector<Curve>& tails) const {
     ProgressBar bar;
-    return calibrate(start, samples, limits_,
-                     [&bar](std::size_t done, std::size_t total) { bar.show(done, total); });
+    return fit_everything(start, curves, tails, limits_,
+                          [&bar](std::size_t done, std::size_t total) { bar.show(done, total); });
   }
 
   std::string command() const {

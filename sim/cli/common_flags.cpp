@@ -8,6 +8,7 @@
 
 #include "model/core/input_error.h"
 #include "sim/cli/outputs.h"
+#include "sim/study/plugin.h"
 #include "sim/study/test_flags.h"
 #include "sim/study/user_rtl.h"
 
@@ -89,6 +90,8 @@ void RequestFlags::declare_parameters(Flags& flags) {
   flags.text("--preset", "NAME|FILE", request_.preset,
              fmt::format("Parameters to start from (default {})", kDefaultPreset));
   flags.texts("--set", "KEY=VALUE", assignments_, "Set a parameter; 'params' lists them");
+  flags.texts("--plugin", "FILE", request_.plugins,
+              "Your own policies: a C++ file or a shared library; repeats");
 }
 
 void RequestFlags::declare_simulation(Flags& flags) {
@@ -111,6 +114,7 @@ void RequestFlags::declare_rtl(Flags& flags) {
 
 Request RequestFlags::request() const {
   Request request = request_;
+  for (const std::string& plugin : request.plugins) load_plugin(plugin);
   for (const std::string& assignment : assignments_) {
     const Setting setting = parse_setting(assignment);
     request.set(setting.key, setting.value);

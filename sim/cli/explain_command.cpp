@@ -15,6 +15,7 @@ class ExplainCommand : public Command {
   void declare(Flags& flags) override {
     flags.text("--metric", "NAME", question_.metric, "mean, p50, p99, p999, bandwidth or rate");
     flags.text("--flow", "NAME", question_.flow, "Which flow of a scenario (default: the first)");
+    flags.toggle("--total", question_.of_total, "Rank by all flows of a scenario together");
     request_.declare_workload(flags);
     request_.declare_parameters(flags);
     request_.declare_simulation(flags);
@@ -27,7 +28,7 @@ class ExplainCommand : public Command {
     const Job job = prepare_watched(request);
     Outputs outputs(job.files);
     reports_.add_to(outputs);
-    Explanation explanation = explain_with_progress(job);
+    Explanation explanation = explain_with_progress(request, job);
     explanation.command = command_of(request);
     reports_.write(outputs, explanation);
     outputs.print(terminal_report(explanation));
@@ -35,15 +36,16 @@ class ExplainCommand : public Command {
   }
 
  private:
-  Explanation explain_with_progress(const Job& job) const {
+  Explanation explain_with_progress(const Request& request, const Job& job) const {
     ProgressBar bar;
-    return explain(job, question_, limits_, bar.hook());
+    return explain(request, job, question_, limits_, bar.hook());
   }
 
   std::string command_of(const Request& request) const {
     std::vector<std::string> words = request.arguments();
     if (!question_.metric.empty()) words.insert(words.end(), {"--metric", question_.metric});
     if (!question_.flow.empty()) words.insert(words.end(), {"--flow", question_.flow});
+    if (question_.of_total) words.emplace_back("--total");
     return "pvrdma-sim explain " + posix::shell_line(words);
   }
 

@@ -7,6 +7,7 @@
 
 #include "model/abi/options.h"
 #include "sim/host/receive_queue.h"
+#include "sim/host/send_queue.h"
 #include "sim/host/stepping.h"
 
 namespace pvrdma::sim {
@@ -71,6 +72,10 @@ std::optional<abi::Cqe> CompletionQueue::poll() {
     if (cqe.qp == kPurged) continue;
     cpu_.spend(cpu_.costs().poll);
     if (!receivers_.empty()) copy_message(cqe, offset);
+    if (!senders_.empty() && cqe.opcode < abi::WcOpcode::recv) {
+      const auto sender = senders_.find(static_cast<std::uint32_t>(cqe.qp));
+      if (sender != senders_.end()) sender->second->note_consumed(cqe.imm_data);
+    }
     return cqe;
   }
   if (cpu_.costs().poll_doorbell) ring_doorbell(abi::kUarCqPoll);

@@ -15,6 +15,7 @@
 namespace pvrdma::sim {
 
 class ReceiveQueue;
+class SendQueue;
 
 class CompletionQueue {
  public:
@@ -64,6 +65,7 @@ class CompletionQueue {
   std::function<void()> on_event_;
   /// By QP handle, if messages may arrive inside entries.
   std::unordered_map<std::uint32_t, ReceiveQueue*> receivers_;
+  std::unordered_map<std::uint32_t, SendQueue*> senders_;  ///< Those without a consumer index.
   Buffer ring_;
   PageDirectory directory_;
   DeviceHandle handle_;

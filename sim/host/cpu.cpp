@@ -2,6 +2,9 @@
 
 #include <array>
 #include <cstring>
+#include <string>
+
+#include "model/objects/wqe_size.h"
 
 #include "model/abi/bytes.h"
 #include "model/abi/work.h"
@@ -11,17 +14,30 @@ namespace pvrdma::sim {
 
 Cpu::Cpu(Machine& machine)
     : machine_(machine),
-      core_(machine.scope, kResource),
-      copy_clock_(static_cast<double>(machine.params.cpu.copy_rate)) {}
-
-void Cpu::ring(const Doorbell& doorbell) {
-  constexpr std::uint32_t kLine = 64;
-  const std::uint32_t lines = (doorbell.pushed_bytes + kLine - 1) / kLine;
-  spend(costs().doorbell + costs().vm_exit + lines * costs().push_line);
-  pending_.push(time(), doorbell);
+      usage_(machine.scope, kResource),
+      copy_clock_(static_cast<double>(machine.params.cpu.copy_rate)) {
+  if (!CoreNoise::exists(costs())) return;
+  noise_ = std::make_unique<CoreNoise>(
+      costs(), machine.params.seed,
+      "core " + std::to_string(machine.noisy_cores++) + " of " + scope().name());
 }
 
-void Cpu::settle() { run_for(time() - now()); }
+void Cpu::report_stall(OperationId operation, Stage stage, Time at, Time wait) const {
+  const std::optional<CoreNoise::Stall> stall = noise_->last_stall(at);
+  if (!stall) return;
+  scope().milestone(operation, stage, stall->start, wait);
+  scope().milestone(operation, Stage::stall, stall->end, kNever);
+}
+
+void Cpu::ring(const Doorbell& doorbell) {
+  const std::uint32_t pushed =
+      doorbell.compact_bytes != 0 ? doorbell.compact_bytes : doorbell.pushed_bytes;
+  spend(costs().doorbell + costs().vm_exit + whole_lines(pushed) / kWqeLine * costs().push_line);
+  rung_at_ = std::max(rung_at_, time() + (pushed != 0 ? costs().push_delay : 0));
+  pending_.push(rung_at_, doorbell);
+}
+
+void Cpu::settle() { run_for(std::max(time(), rung_at_) - now()); }
 
 void Cpu::take_effect(const Doorbell& doorbell) {
   if (doorbell.index_address != 0) {
@@ -48,7 +64,7 @@ Time Cpu::post(const Doorbell& doorbell) {
   const auto access = std::span(storage).first(value.size() + doorbell.pushed_bytes);
   std::memcpy(access.data(), value.data(), value.size());
   machine_.memory.read(doorbell.wqe_address, access.subspan(value.size()));
-  return machine_.port.post(doorbell.address, access);
+  return machine_.port.post(doorbell.address, access, doorbell.compact_bytes);
 }
 
 }  // namespace pvrdma::sim

@@ -25,12 +25,16 @@ DmaTarget::DmaTarget(const sc_core::sc_module_name& name, const HostParams& para
       all_tags_(static_cast<std::uint32_t>(params.pcie.tags)),
       free_tags_(all_tags_),
       tag_usage_(scope, "pcie.read_tags", all_tags_),
+      header_credits_(scope, "pcie.wait_ps.posted_headers", params.pcie.posted_headers),
+      data_credits_(scope, "pcie.wait_ps.posted_data", params.pcie.posted_data),
       unmapped_(scope, "host.unmapped_dma"),
       write_signal_(scope.signal("pcie.write", 4, kDmaPurposeNames)),
       request_signal_(scope.signal("pcie.read_request", 4, kDmaPurposeNames)),
       completion_signal_(scope.signal("pcie.read_completion", 4, kDmaPurposeNames)),
       landed_signal_(scope.signal("host.landed", 4, kDmaPurposeNames)) {
   if (params_.iommu) iommu_.emplace(params_, scope);
+  if (params_.spread != 0)
+    spread_ = std::make_unique<Random>(params.seed, "memory of " + scope.name());
 }
 
 Time DmaTarget::on_request(Payload& payload, Time at) {
@@ -40,16 +44,12 @@ Time DmaTarget::on_request(Payload& payload, Time at) {
   }
   auto* tag = payload.get_extension<DmaTag>();
   const Transfer transfer{&payload, tag != nullptr ? tag : &untagged_, at};
-  const auto purpose = static_cast<std::size_t>(transfer.tag->purpose);
-  if (payload.is_write()) {
-    write_counts_[purpose].add(scope_, "write.", kDmaPurposeNames[purpose],
-                               payload.get_data_length());
-    const Time link_free = post(transfer);
-    port_.respond(payload, link_free);
-    return link_free;
-  }
-  read_counts_[purpose].add(scope_, "read.", kDmaPurposeNames[purpose], payload.get_data_length());
-  return request(transfer);
+  if (transfer.tag->writes_back) [[unlikely]]
+    return write_back(transfer);
+  if (!payload.is_write()) return request(transfer);
+  const Time link_free = post(transfer);
+  port_.respond(payload, link_free);
+  return link_free;
 }
 
 unsigned DmaTarget::debug(Payload& payload) {
@@ -57,22 +57,45 @@ unsigned DmaTarget::debug(Payload& payload) {
   return found ? payload.get_data_length() : 0;
 }
 
+inline Time DmaTarget::transmit(const Transfer& write) {
+  const std::uint64_t address = write.payload->get_address();
+  const std::uint32_t length = write.payload->get_data_length();
+  const std::uint32_t tlps = lanes_.write_tlps(address, length);
+  const auto purpose = static_cast<std::size_t>(write.tag->purpose);
+  write_counts_[purpose].add(scope_, "write.", kDmaPurposeNames[purpose], length, tlps);
+  const Time ready = data_credits_.take(length, header_credits_.take(tlps, write.ready));
+  const Time duration = lanes_.write_time(address, length);
+  const Time start = lanes_.up.reserve(ready, duration);
+  write_signal_.span(write.tag->purpose, start, start + duration);
+  write.tag->wait += start - write.ready;
+  return start + duration;
+}
+
+inline void DmaTarget::return_credits(Time visible) {
+  header_credits_.give_back(visible + lanes_.latency);
+  data_credits_.give_back(visible + lanes_.latency);
+}
+
+Time DmaTarget::write_back(const Transfer& write) {
+  const Time link_free = transmit(write);
+  return_credits(link_free + lanes_.latency + params_.write_latency);
+  port_.respond(*write.payload, tlm::TLM_OK_RESPONSE, link_free);
+  return link_free;
+}
+
 Time DmaTarget::post(const Transfer& write) {
   Payload& payload = *write.payload;
-  const Time duration = lanes_.write_time(payload.get_address(), payload.get_data_length());
-  const Time start = lanes_.up.reserve(write.ready, duration);
-  Time link_free = start + duration;
-  write_signal_.span(write.tag->purpose, start, link_free);
+  Time link_free = transmit(write);
 
   const bool message = is_message(payload);
   if (!message && !memory_.is_mapped(payload.get_address())) {
     ++unmapped_;
     payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    return_credits(link_free + lanes_.latency);
     return link_free;
   }
 
   Time visible = link_free + lanes_.latency + params_.write_latency;
-  write.tag->wait += start - write.ready;
   if (iommu_ && !message) {
     const Time arrival = link_free + lanes_.latency;
     const Iommu::Translation translation = iommu_->translate(payload.get_address(), arrival);
@@ -84,6 +107,7 @@ Time DmaTarget::post(const Transfer& write) {
   writes_visible_ = std::max(writes_visible_, visible);
   write.tag->wait += writes_visible_ - visible;
 
+  return_credits(writes_visible_);
   payload.acquire();
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
   posted_.push(writes_visible_, write);
@@ -104,8 +128,13 @@ void DmaTarget::land(const Transfer& write) {
 }
 
 Time DmaTarget::request(Transfer read) {
-  read.tags = PcieLanes::pieces(read.payload->get_address(), read.payload->get_data_length(),
-                                read.tag->max_read_request);
+  const std::uint64_t address = read.payload->get_address();
+  const std::uint32_t length = carried_length(*read.payload, *read.tag);
+  const std::uint32_t largest = read.tag->max_read_request;
+  read.tags = PcieLanes::pieces(address, length, largest);
+  const auto purpose = static_cast<std::size_t>(read.tag->purpose);
+  read_counts_[purpose].add(scope_, "read.", kDmaPurposeNames[purpose], length,
+                            read.tags + lanes_.completion_tlps(address, length, largest));
   if (starved_.empty() && take_tags(read.tags, read.ready)) return send_request(read);
 
   // Writes may pass a read that has no tag, so the link stays free.
@@ -150,6 +179,8 @@ Time DmaTarget::send_request(Transfer read) {
     arrival = translation.done;
   }
   Time data_ready = arrival + params_.latency;
+  if (spread_)
+    data_ready += static_cast<Time>(spread_->exponential() * static_cast<double>(params_.spread));
   if (read.tags > all_tags_) {
     const Time round_trip = first_request + 2 * lanes_.latency + params_.latency;
     data_ready += (read.tags - 1) / all_tags_ * round_trip;
@@ -184,8 +215,9 @@ void DmaTarget::complete(const Transfer& read) {
   payload.set_response_status(found ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
 
   const Time current = now();
-  const Time duration = lanes_.completion_time(
-      payload.get_address(), found ? payload.get_data_length() : 0, read.tag->max_read_request);
+  const Time duration =
+      lanes_.completion_time(payload.get_address(), found ? carried_length(payload, *read.tag) : 0,
+                             read.tag->max_read_request);
   const Time start = lanes_.down.reserve(current, duration);
   lanes_.down.add_wait(current - read.ready);
   read.tag->wait += start - read.ready;

@@ -3,17 +3,20 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <tlm>
 #include <utility>
 
 #include "model/core/delay_line.h"
+#include "model/core/random.h"
 #include "model/core/scope.h"
 #include "model/dma/dma_tag.h"
 #include "model/tlm/target_port.h"
 #include "sim/host/iommu.h"
 #include "sim/host/memory.h"
 #include "sim/host/pcie_lanes.h"
+#include "sim/host/posted_credits.h"
 
 namespace pvrdma::sim {
 
@@ -54,9 +57,13 @@ class DmaTarget : public sc_core::sc_module {
 
   // These return when the link can take the next request.
   Time post(const Transfer& write);
+  Time write_back(const Transfer& write);
   Time request(Transfer read);
   Time send_request(Transfer read);
 
+  /// Takes credits and the link for a write, and returns when it has left.
+  Time transmit(const Transfer& write);
+  void return_credits(Time visible);
   void land(const Transfer& write);
   bool take_tags(std::uint32_t count, Time at);
   void feed_starved();
@@ -86,6 +93,9 @@ class DmaTarget : public sc_core::sc_module {
   Fifo<Transfer> starved_;
   Alarm tag_alarm_{[this] { feed_starved(); }};
   Meter tag_usage_;
+  PostedCredits header_credits_;
+  PostedCredits data_credits_;
+  std::unique_ptr<Random> spread_;
 
   std::array<TrafficCount, kDmaPurposeNames.size()> read_counts_;
   std::array<TrafficCount, kDmaPurposeNames.size()> write_counts_;

@@ -17,7 +17,7 @@ Iommu::Iommu(const MemoryParams& params, const Scope& scope)
 }
 
 Iommu::Translation Iommu::translate(std::uint64_t bus_address, Time at) {
-  const std::uint64_t page = bus_address / kHostPageSize;
+  const std::uint64_t page = HostMemory::bus_page(bus_address);
   if (const Time* ready = ready_at_.find(page)) {
     ++hits_;
     return {at, std::max(at, *ready)};

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <deque>
 
-#include "model/core/lru_cache.h"
+#include "model/core/cache.h"
 #include "model/core/scope.h"
 #include "sim/host/host_params.h"
 
@@ -23,7 +23,7 @@ class Iommu {
 
  private:
   Time miss_time_;
-  LruCache ready_at_;  ///< By page: when its walk ends.
+  Cache ready_at_;  ///< By page: when its walk ends.
   std::deque<Resource> walkers_;
   Count hits_;
   Count misses_;

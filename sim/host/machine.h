@@ -20,6 +20,7 @@ class Machine : public sc_core::sc_module {
 
   const HostParams params;
   const Scope scope;
+  std::uint32_t noisy_cores = 0;  ///< So far. Each has random numbers of its own.
   HostMemory memory;
   PcieLanes lanes{params.pcie, scope};
   DmaTarget dma{"dma", params, scope, lanes, memory};

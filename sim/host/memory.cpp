@@ -27,6 +27,18 @@ static_assert(kScatter * kGather == 1);
 
 std::uint32_t page_offset(std::uint64_t address) { return address % kHostPageSize; }
 
+/// The bus addresses of a sparse buffer's pages, worked out when they are read.
+SparseMemory::Filler page_list(std::uint64_t first, std::uint64_t pages, std::uint32_t shift) {
+  return [=](std::uint64_t offset, std::span<std::uint8_t> bytes) {
+    for (std::uint8_t& byte : bytes) {
+      const std::uint64_t page = offset / sizeof first;
+      const std::uint64_t entry =
+          page < pages ? SparseMemory::bus_address(first + (page << shift), shift) : 0;
+      byte = static_cast<std::uint8_t>(entry >> offset++ % sizeof first * 8);
+    }
+  };
+}
+
 }  // namespace
 
 void HostMemory::Page::read(std::uint32_t offset, std::span<std::uint8_t> bytes) const {
@@ -78,24 +90,43 @@ const HostMemory::Page* HostMemory::on_bus(std::uint64_t bus_address) const {
   return &pages_[frame];
 }
 
-std::size_t HostMemory::frame_of(std::uint64_t address) const {
+inline const HostMemory::Page* HostMemory::page_at(std::uint64_t address) const {
   const std::uint64_t frame = (address - kVirtualBase) / kHostPageSize;
   if (frame < pages_.size() && pages_[frame].mapped) [[likely]] {
-    return frame;
+    return &pages_[frame];
   }
-  if (const Page* page = on_bus(address)) return static_cast<std::size_t>(page - pages_.data());
+  return on_bus(address);
+}
+
+SparseMemory::Place HostMemory::sparse_at(std::uint64_t address) const {
+  if (const auto place = sparse_.find(address)) return *place;
   throw std::out_of_range(fmt::format("the host has no memory at {:#x}", address));
 }
 
+std::uint32_t HostMemory::sparse_page_shift(std::uint64_t address) const {
+  const auto place = sparse_.find(address);
+  return place ? place->extent->page_shift : 0;
+}
+
 bool HostMemory::dma_read(std::uint64_t bus_address, std::span<std::uint8_t> bytes) const {
-  const Page* page = on_bus(bus_address);
-  if (page != nullptr) page->read(page_offset(bus_address), bytes);
-  return page != nullptr;
+  if (const Page* page = on_bus(bus_address)) [[likely]] {
+    page->read(page_offset(bus_address), bytes);
+    return true;
+  }
+  const auto place = sparse_.find_on_bus(bus_address);
+  if (place) SparseMemory::read(*place, bytes);
+  return place.has_value();
 }
 
 bool HostMemory::dma_write(std::uint64_t bus_address, std::span<const std::uint8_t> bytes) {
   auto* page = const_cast<Page*>(on_bus(bus_address));
-  if (page == nullptr) return false;
+  if (page == nullptr) [[unlikely]] {
+    const auto place = sparse_.find_on_bus(bus_address);
+    if (!place) return false;
+    if (place->extent->keeps_dma_writes) SparseMemory::write(*place, bytes);
+    if (const Watch* watch = place->extent->watch) (*watch)(place->offset, bytes);
+    return true;
+  }
   const std::uint32_t offset = page_offset(bus_address);
   // A page that has its own copy keeps it, or writes of mixed sizes would allocate for ever.
   const bool may_borrow = shared_ != nullptr && (page->borrowed || page->held == 0);
@@ -115,7 +146,11 @@ void HostMemory::read(std::uint64_t address, std::span<std::uint8_t> bytes) cons
   while (!bytes.empty()) {
     const std::uint32_t offset = page_offset(address);
     const std::size_t part = std::min<std::size_t>(bytes.size(), kHostPageSize - offset);
-    pages_[frame_of(address)].read(offset, bytes.first(part));
+    if (const Page* page = page_at(address)) {
+      page->read(offset, bytes.first(part));
+    } else {
+      SparseMemory::read(sparse_at(address), bytes.first(part));
+    }
     address += part;
     bytes = bytes.subspan(part);
   }
@@ -125,15 +160,22 @@ void HostMemory::write(std::uint64_t address, std::span<const std::uint8_t> byte
   while (!bytes.empty()) {
     const std::uint32_t offset = page_offset(address);
     const std::size_t part = std::min<std::size_t>(bytes.size(), kHostPageSize - offset);
-    pages_[frame_of(address)].write(offset, bytes.first(part));
+    if (auto* page = const_cast<Page*>(page_at(address))) {
+      page->write(offset, bytes.first(part));
+    } else {
+      SparseMemory::write(sparse_at(address), bytes.first(part));
+    }
     address += part;
     bytes = bytes.subspan(part);
   }
 }
 
 std::uint64_t HostMemory::bus_address(std::uint64_t address) const {
+  const Page* page = page_at(address);
+  if (page == nullptr)
+    return SparseMemory::bus_address(address, sparse_at(address).extent->page_shift);
   const std::uint64_t number =
-      static_cast<std::uint32_t>(frame_of(address)) * kScatter & kFrameMask;
+      static_cast<std::uint32_t>(page - pages_.data()) * kScatter & kFrameMask;
   return kRamBase + number * kHostPageSize + page_offset(address);
 }
 
@@ -172,8 +214,23 @@ Buffer::Buffer(HostMemory& memory, std::uint64_t size) : memory_(&memory), size_
   address_ = memory.allocate(pages());
 }
 
+Buffer Buffer::sparse(HostMemory& memory, std::uint64_t size, std::uint32_t page_shift,
+                      SparseMemory::Filler filler) {
+  Buffer buffer;
+  buffer.address_ = memory.sparse_.allocate(size, page_shift);
+  buffer.memory_ = &memory;
+  buffer.size_ = size;
+  buffer.extent_ = memory.sparse_at(buffer.address_).extent;
+  buffer.extent_->filler = std::move(filler);
+  return buffer;
+}
+
 Buffer::~Buffer() {
-  if (memory_ != nullptr) memory_->release(address_, pages());
+  if (extent_ != nullptr) {
+    memory_->sparse_.release(address_);
+  } else if (memory_ != nullptr) {
+    memory_->release(address_, pages());
+  }
 }
 
 void Buffer::swap(Buffer& other) noexcept {
@@ -181,9 +238,11 @@ void Buffer::swap(Buffer& other) noexcept {
   std::swap(address_, other.address_);
   std::swap(size_, other.size_);
   std::swap(watch_, other.watch_);
+  std::swap(extent_, other.extent_);
 }
 
 std::span<HostMemory::Page> Buffer::frames() {
+  if (extent_ != nullptr) return {};
   return std::span(memory_->pages_).subspan((address_ - kVirtualBase) / kHostPageSize, pages());
 }
 
@@ -195,26 +254,48 @@ std::vector<std::uint8_t> Buffer::read(std::uint64_t offset, std::uint64_t lengt
 
 void Buffer::tile(const SharedPages& pattern) {
   for (HostMemory::Page& page : frames()) page.borrow(pattern.page(page.index));
+  if (extent_ == nullptr) return;
+  extent_->filler = [&pattern](std::uint64_t offset, std::span<std::uint8_t> bytes) {
+    std::copy_n(pattern.page(offset / kHostPageSize) + page_offset(offset), bytes.size(),
+                bytes.data());
+  };
+}
+
+void Buffer::forget_dma_writes() {
+  if (extent_ != nullptr) extent_->keeps_dma_writes = false;
 }
 
 void Buffer::watch(Watch watch) {
   watch_ = watch ? std::make_unique<Watch>(std::move(watch)) : nullptr;
   for (HostMemory::Page& page : frames()) page.watch = watch_.get();
+  if (extent_ != nullptr) extent_->watch = watch_.get();
 }
 
 PageDirectory::PageDirectory(HostMemory& memory, std::uint64_t address, std::uint64_t length) {
   constexpr std::uint64_t kEntry = sizeof(std::uint64_t);
   constexpr std::uint64_t kPerTable = kHostPageSize / kEntry;
-  const std::uint64_t pages = (page_offset(address) + length + kHostPageSize - 1) / kHostPageSize;
+  const std::uint32_t sparse_shift = memory.sparse_page_shift(address);
+  page_shift_ = std::max(page_shift_, sparse_shift);
+  const std::uint64_t pages =
+      (page_offset(address) + length + (std::uint64_t{1} << page_shift_) - 1) >> page_shift_;
   if (pages > kPerTable * kPerTable) {
     throw std::length_error(fmt::format("a page directory holds 1 GiB, not {} pages", pages));
   }
   pages_ = static_cast<std::uint32_t>(pages);
+  const std::uint64_t first = address - page_offset(address);
+  if (sparse_shift != 0) {
+    tables_ = Buffer(memory, kHostPageSize);
+    sparse_tables_ =
+        Buffer::sparse(memory, pages * kEntry, 12, page_list(first, pages, sparse_shift));
+    for (std::uint64_t table = 0; table * kPerTable < pages; ++table) {
+      tables_.store(table * kEntry, sparse_tables_.bus_address(table * kHostPageSize));
+    }
+    return;
+  }
   tables_ = Buffer(memory, kHostPageSize + pages * kEntry);
   for (std::uint64_t table = 0; table * kPerTable < pages; ++table) {
     tables_.store(table * kEntry, tables_.bus_address((1 + table) * kHostPageSize));
   }
-  const std::uint64_t first = address - page_offset(address);
   for (std::uint64_t page = 0; page < pages; ++page) {
     tables_.store(kHostPageSize + page * kEntry, memory.bus_address(first + page * kHostPageSize));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -9,11 +10,9 @@
 #include <vector>
 
 #include "sim/host/shared_pages.h"
+#include "sim/host/sparse_memory.h"
 
 namespace pvrdma::sim {
-
-/// Told of each DMA write to a buffer, just after it lands.
-using Watch = std::function<void(std::uint64_t offset, std::span<const std::uint8_t> bytes)>;
 
 /// A host's RAM. Pages that are neighbours to software are scattered on the bus, and a page takes
 /// space only up to its last written byte.
@@ -25,7 +24,9 @@ class HostMemory {
   HostMemory& operator=(const HostMemory&) = delete;
 
   // By bus address, inside one page. False if nothing is there.
-  bool is_mapped(std::uint64_t bus_address) const { return on_bus(bus_address) != nullptr; }
+  bool is_mapped(std::uint64_t bus_address) const {
+    return on_bus(bus_address) != nullptr || sparse_.find_on_bus(bus_address);
+  }
   bool dma_read(std::uint64_t bus_address, std::span<std::uint8_t> bytes) const;
   bool dma_write(std::uint64_t bus_address, std::span<const std::uint8_t> bytes);
 
@@ -33,6 +34,12 @@ class HostMemory {
   void read(std::uint64_t address, std::span<std::uint8_t> bytes) const;
   void write(std::uint64_t address, std::span<const std::uint8_t> bytes);
   std::uint64_t bus_address(std::uint64_t address) const;
+  /// Of the buffer at `address`: zero, unless it is sparse.
+  std::uint32_t sparse_page_shift(std::uint64_t address) const;
+  /// A number for the page, of whatever size, that holds a bus address.
+  static std::uint64_t bus_page(std::uint64_t bus_address) {
+    return bus_address >> std::max(SparseMemory::page_shift_on_bus(bus_address), 12U);
+  }
 
   template <typename T>
   T load(std::uint64_t address) const {
@@ -71,9 +78,12 @@ class HostMemory {
   std::uint64_t allocate(std::uint64_t pages);
   void release(std::uint64_t address, std::uint64_t pages);
   const Page* on_bus(std::uint64_t bus_address) const;
-  std::size_t frame_of(std::uint64_t address) const;
+  /// Null if it is not one of these pages.
+  const Page* page_at(std::uint64_t address) const;
+  SparseMemory::Place sparse_at(std::uint64_t address) const;
 
   std::vector<Page> pages_;
+  SparseMemory sparse_;
   const SharedPages* shared_ = nullptr;
   std::multimap<std::uint64_t, std::uint64_t> free_runs_;  ///< First frames, by length.
 };
@@ -83,6 +93,9 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(HostMemory& memory, std::uint64_t size);
+  /// One that costs nothing for each page, and whose pages may be huge.
+  static Buffer sparse(HostMemory& memory, std::uint64_t size, std::uint32_t page_shift,
+                       SparseMemory::Filler filler = {});
   Buffer(Buffer&& other) noexcept { swap(other); }
   Buffer& operator=(Buffer&& other) noexcept {
     swap(other);
@@ -114,6 +127,8 @@ class Buffer {
 
   /// Fills it by repeating these pages.
   void tile(const SharedPages& pattern);
+  /// If it is sparse, DMA writes take no space from now on, and only a watch sees them.
+  void forget_dma_writes();
   /// Replaces any earlier watch; an empty one ends it.
   void watch(Watch watch);
 
@@ -125,25 +140,29 @@ class Buffer {
   std::uint64_t address_ = 0;
   std::uint64_t size_ = 0;
   std::unique_ptr<Watch> watch_;
+  SparseMemory::Extent* extent_ = nullptr;
 };
 
 /// The two-level table by which the device finds the pages of a ring or a region.
 class PageDirectory {
  public:
   PageDirectory() = default;
-  /// Of the pages that hold `length` bytes from `address`.
+  /// Of the pages that hold `length` bytes from `address`. Huge ones start there.
   PageDirectory(HostMemory& memory, std::uint64_t address, std::uint64_t length);
   PageDirectory(HostMemory& memory, const Buffer& buffer)
       : PageDirectory(memory, buffer.address(), buffer.size()) {}
 
   std::uint64_t bus_address() const { return tables_.bus_address(); }
   std::uint32_t pages() const { return pages_; }
-  /// The directory's page, then each table's.
+  std::uint32_t page_shift() const { return page_shift_; }
+  /// The directory's page, then each table's; of a sparse buffer, the directory's alone.
   Buffer& tables() { return tables_; }
 
  private:
   std::uint32_t pages_ = 0;
+  std::uint32_t page_shift_ = 12;
   Buffer tables_;
+  Buffer sparse_tables_;
 };
 
 }  // namespace pvrdma::sim

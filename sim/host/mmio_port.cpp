@@ -31,21 +31,23 @@ MmioPort::MmioPort(const sc_core::sc_module_name& name, const Scope& scope, Pcie
       address_signal_(scope.signal("pcie.mmio_address", 40)),
       doorbell_signal_(scope.signal("pcie.doorbell", 32)) {}
 
-Time MmioPort::send(const Payload& payload) {
-  const Time duration =
-      payload.is_write()
-          ? lanes_.write_time(payload.get_address(), payload.get_data_length(), kCombiningSize)
-          : lanes_.request_time(1);
+Time MmioPort::send(const Payload& payload, std::uint32_t length) {
+  const Time duration = payload.is_write()
+                            ? lanes_.write_time(payload.get_address(), length, kCombiningSize)
+                            : lanes_.request_time(1);
   const Time start = lanes_.down.reserve(now(), duration);
   const Time arrival = start + duration + lanes_.latency;
   address_signal_.span(payload.get_address(), start, arrival);
   return arrival;
 }
 
-Time MmioPort::post(std::uint64_t address, std::span<const std::uint8_t> bytes) {
+Time MmioPort::post(std::uint64_t address, std::span<const std::uint8_t> bytes,
+                    std::uint32_t carried) {
   const PayloadRef<Transaction> write = Transaction::make(tlm::TLM_WRITE_COMMAND, address, bytes);
-  doorbells_.add(scope_, "", "doorbell", write->get_data_length());
-  const Time arrival = send(*write);
+  const std::uint32_t length = carried != 0 ? carried : write->get_data_length();
+  doorbells_.add(scope_, "", "doorbell", length,
+                 lanes_.write_tlps(address, length, kCombiningSize));
+  const Time arrival = send(*write, length);
   doorbell_signal_.span(abi::load<std::uint32_t>(bytes), now(), arrival);
   mmio.send(*write, arrival);
   return arrival;
@@ -54,10 +56,10 @@ Time MmioPort::post(std::uint64_t address, std::span<const std::uint8_t> bytes) 
 tlm::tlm_response_status MmioPort::access(tlm::tlm_command command, std::uint64_t address,
                                           std::span<std::uint8_t> bytes) {
   const PayloadRef<Transaction> request = Transaction::make(command, address, bytes);
-  accesses_.add(scope_, "", "register", request->get_data_length());
+  accesses_.add(scope_, "", "register", request->get_data_length(), 2);
   awaited_ = &*request;
   answered_ = kNever;
-  mmio.send(*request, send(*request));
+  mmio.send(*request, send(*request, request->get_data_length()));
   if (!run_until([this] { return answered_ != kNever; }, kCompletionTimeout)) {
     throw std::runtime_error(fmt::format("the device did not answer an access to {:#x}", address));
   }
@@ -89,7 +91,7 @@ std::uint32_t MmioPort::access_config(tlm::tlm_command command, std::uint32_t of
                                       std::uint32_t value, unsigned size) {
   Transaction request;
   request.prepare(command, offset, bytes_in(value).first(std::min(size, 4U)));
-  run_for(send(request) - now());
+  run_for(send(request, request.get_data_length()) - now());
   sc_core::sc_time delay;
   config.socket->b_transport(request, delay);
   await_completion(request, instant_of(delay));

@@ -23,7 +23,8 @@ class MmioPort : public sc_core::sc_module {
            const DmaTarget& dma);
 
   /// A posted write, which only the doorbell BAR takes. Returns when it reaches the device.
-  Time post(std::uint64_t address, std::span<const std::uint8_t> bytes);
+  /// The link carries `carried` bytes of it, unless that is zero.
+  Time post(std::uint64_t address, std::span<const std::uint8_t> bytes, std::uint32_t carried = 0);
 
   /// A read or a non-posted write. Throws std::runtime_error if the device never answers.
   tlm::tlm_response_status access(tlm::tlm_command command, std::uint64_t address,
@@ -37,7 +38,7 @@ class MmioPort : public sc_core::sc_module {
 
  private:
   /// Returns when the request reaches the device.
-  Time send(const Payload& payload);
+  Time send(const Payload& payload, std::uint32_t length);
   void await_completion(const Payload& payload, Time answered);
   std::uint32_t access_config(tlm::tlm_command command, std::uint32_t offset, std::uint32_t value,
                               unsigned size);

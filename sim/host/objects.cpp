@@ -4,6 +4,15 @@
 
 namespace pvrdma::sim {
 
+namespace {
+
+std::uint32_t page_size_flag(std::uint32_t page_shift) {
+  if (page_shift == abi::kPageShift1GiB) return abi::kMrFlagPages1GiB;
+  return page_shift == abi::kPageShift2MiB ? abi::kMrFlagPages2MiB : 0;
+}
+
+}  // namespace
+
 void DeviceHandle::adopt(std::uint32_t value) {
   value_ = value;
   generation_ = driver_.generation();
@@ -60,6 +69,7 @@ MemoryRegion::MemoryRegion(ProtectionDomain& pd, std::uint64_t address, std::uin
               .length = length,
               .pdir_dma = directory_.bus_address(),
               .access_flags = access,
+              .flags = page_size_flag(directory_.page_shift()),
               .nchunks = directory_.pages()});
 }
 

@@ -23,7 +23,8 @@ WorkRing::Shape send_shape_for(const Driver& driver, const QpInit& init) {
   driver.check_limit(kCreate, "max_inline_data", init.max_inline, inlines ? abi::kMaxInlineData : 0,
                      inlines ? "the room in a WQE" : "option.inline is off");
   const std::uint32_t sges = std::max(init.send_sges, 1U);
-  return {std::bit_ceil(init.send_depth), sges, abi::send_wqe_stride(sges, init.max_inline)};
+  return {std::bit_ceil(init.send_depth), sges, abi::send_wqe_stride(sges, init.max_inline),
+          !driver.offers(abi::kOptionNoConsumerIndex)};
 }
 
 WorkRing::Shape recv_shape_for(const Driver& driver, const QpInit& init) {
@@ -31,7 +32,9 @@ WorkRing::Shape recv_shape_for(const Driver& driver, const QpInit& init) {
   const abi::DeviceCaps& caps = driver.caps();
   driver.check_limit(kCreate, "max_recv_wr", init.recv_depth, caps.max_qp_wr, "device.max_qp_wr");
   driver.check_limit(kCreate, "max_recv_sge", init.recv_sges, caps.max_sge, "device.max_sge");
-  return ReceiveQueue::shape_for(init.recv_depth, init.recv_sges);
+  WorkRing::Shape shape = ReceiveQueue::shape_for(init.recv_depth, init.recv_sges);
+  shape.has_consumer_index = !driver.offers(abi::kOptionNoConsumerIndex);
+  return shape;
 }
 
 /// The device is told only a code, which most sizes do not have.
@@ -78,7 +81,8 @@ QueuePair::QueuePair(ProtectionDomain& pd, CompletionQueue& send_cq, CompletionQ
                     .value = {abi::kUarQpRecv | handle(), 0},
                     .indexed = indexed},
                    in_cqe);
-  if (in_cqe) recv_cq_.receivers_[handle()] = &receives_;
+  if (in_cqe || !recv_shape_.has_consumer_index) recv_cq_.receivers_[handle()] = &receives_;
+  if (!send_shape_.has_consumer_index) send_cq_.senders_[handle()] = &sends_;
 }
 
 void QueuePair::create(const QpInit& init, const SharedReceiveQueue* srq) {
@@ -86,22 +90,26 @@ void QueuePair::create(const QpInit& init, const SharedReceiveQueue* srq) {
   driver.check_limit(abi::Command::create_qp, "total_chunks", directory_.pages(),
                      std::numeric_limits<std::uint16_t>::max(),
                      "pages for both rings; ask for less depth or fewer SGEs");
-  const abi::CmdCreateQp request{.pdir_dma = directory_.bus_address(),
-                                 .pd_handle = pd_.handle(),
-                                 .send_cq_handle = send_cq_.handle(),
-                                 .recv_cq_handle = recv_cq_.handle(),
-                                 .srq_handle = srq != nullptr ? srq->handle() : 0,
-                                 .max_send_wr = send_shape_.entries,
-                                 .max_recv_wr = recv_shape_.entries,
-                                 .max_send_sge = send_shape_.max_sge,
-                                 .max_recv_sge = recv_shape_.max_sge,
-                                 .max_inline_data = init.max_inline,
-                                 .access_flags = abi::kAccessLocalWrite,
-                                 .total_chunks = static_cast<std::uint16_t>(directory_.pages()),
-                                 .send_chunks = static_cast<std::uint16_t>(send_shape_.pages()),
-                                 .sq_sig_all = static_cast<std::uint8_t>(init.signal_all),
-                                 .qp_type = init.type,
-                                 .is_srq = static_cast<std::uint8_t>(srq != nullptr)};
+  const abi::CmdCreateQp request{
+      .pdir_dma = directory_.bus_address(),
+      .pd_handle = pd_.handle(),
+      .send_cq_handle = send_cq_.handle(),
+      .recv_cq_handle = recv_cq_.handle(),
+      .srq_handle = srq != nullptr ? srq->handle() : 0,
+      .max_send_wr = send_shape_.entries,
+      .max_recv_wr = recv_shape_.entries,
+      .max_send_sge = send_shape_.max_sge,
+      .max_recv_sge = recv_shape_.max_sge,
+      .max_inline_data = init.max_inline,
+      .access_flags = abi::kAccessLocalWrite,
+      .total_chunks = static_cast<std::uint16_t>(directory_.pages()),
+      .send_chunks = static_cast<std::uint16_t>(send_shape_.pages()),
+      .sq_sig_all = static_cast<std::uint8_t>(init.signal_all),
+      .qp_type = init.type,
+      .is_srq = static_cast<std::uint8_t>(srq != nullptr),
+      .reserved = {0, 0,
+                   static_cast<std::uint8_t>(driver.caps().device_cap_flags2 &
+                                             abi::kOptionNoConsumerIndex)}};
   // Both forms of the response start with the QPN.
   const auto response = driver.command<abi::RespCreateQpV2>(abi::Command::create_qp, request);
   qpn_ = response.qpn;
@@ -110,6 +118,7 @@ void QueuePair::create(const QpInit& init, const SharedReceiveQueue* srq) {
 
 QueuePair::~QueuePair() {
   recv_cq_.receivers_.erase(handle());
+  send_cq_.senders_.erase(handle());
   if (!handle_.is_live()) return;
   handle_.destroy(&cpu_);
   purge_completions();

@@ -60,6 +60,7 @@ bool ReceiveQueue::post(std::span<const ReceiveRequest> requests) {
 }
 
 void ReceiveQueue::retire(std::span<const std::uint8_t> message) {
+  if (!ring_.shape().has_consumer_index) ring_.note_one_consumed();
   for (bool last = false; !last && !buffers_.empty();) {
     const Remembered buffer = buffers_.pop();
     const std::size_t part = std::min<std::size_t>(message.size(), buffer.sge.length);

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "model/abi/options.h"
+#include "model/objects/wqe_size.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -37,7 +38,8 @@ SendQueue::SendQueue(const WorkRing& ring, Context& context, Cpu& cpu, std::uint
       uar_(context.uar_address()),
       max_inline_(max_inline),
       indexed_(context.driver().offers(abi::kOptionDoorbellIndex)),
-      pushes_(context.driver().offers(abi::kOptionWqePush)) {}
+      pushes_(context.driver().offers(abi::kOptionWqePush)),
+      compact_(context.driver().offers(abi::kOptionCompactWqe)) {}
 
 void SendQueue::check(const SendRequest& request) const {
   const auto sges = request.sges.view();
@@ -70,8 +72,8 @@ bool SendQueue::post(std::span<const SendRequest> requests) {
 
   const Time rung = cpu_.time();
   for (; operation.sequence != ring_.posted(); ++operation.sequence) {
-    scope_.milestone(operation, Stage::backlog, start, kNever);
-    scope_.milestone(operation, Stage::post, rung);
+    cpu_.milestone(operation, Stage::backlog, start, kNever);
+    cpu_.milestone(operation, Stage::post, rung);
   }
   return true;
 }
@@ -100,7 +102,11 @@ SendQueue::Wqe SendQueue::build(const SendRequest& request) {
 
   const CpuParams& costs = cpu_.costs();
   cpu_.spend(costs.post_send);
-  wqe.pushable = pushes_ && wqe.size <= costs.push_limit &&
+  if (compact_) {
+    wqe.compact_size =
+        whole_lines(compact_wqe_size(header, is_inline(request), request.to != nullptr));
+  }
+  wqe.pushable = pushes_ && (compact_ ? wqe.compact_size : wqe.size) <= costs.push_limit &&
                  (costs.push == PushPolicy::all || is_inline(request) ||
                   request.opcode == abi::WrOpcode::rdma_read);
   return wqe;
@@ -128,6 +134,7 @@ void SendQueue::ring_doorbell(const Wqe& only, std::size_t requests) {
              .index_address = ring_.producer_address(),
              .wqe_address = only.address,
              .pushed_bytes = only.pushable ? only.size : 0,
+             .compact_bytes = only.pushable ? only.compact_size : 0,
              .last_request = last,
              .requests = static_cast<std::uint32_t>(requests)});
 }

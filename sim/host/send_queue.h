@@ -15,6 +15,9 @@ class SendQueue {
  public:
   SendQueue(const WorkRing& ring, Context& context, Cpu& cpu, std::uint32_t max_inline);
 
+  /// Without a consumer index: a CQE says that this many WQEs are done with.
+  void note_consumed(std::uint32_t count) { ring_.note_consumed(count); }
+
   void attach(std::uint32_t qp) { qp_ = qp; }
   /// Whether they fit. Throws std::invalid_argument if one exceeds the QP's limits.
   bool accepts(std::span<const SendRequest> requests);
@@ -30,6 +33,7 @@ class SendQueue {
   struct Wqe {
     std::uint64_t address = 0;
     std::uint32_t size = 0;
+    std::uint32_t compact_size = 0;  ///< Zero without that option.
     bool pushable = false;
   };
 
@@ -49,6 +53,7 @@ class SendQueue {
   std::uint32_t max_inline_;
   bool indexed_;
   bool pushes_;
+  bool compact_;
 };
 
 }  // namespace pvrdma::sim

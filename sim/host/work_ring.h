@@ -16,6 +16,7 @@ class WorkRing {
     std::uint32_t entries = 0;
     std::uint32_t max_sge = 0;
     std::uint32_t stride = 0;
+    bool has_consumer_index = true;
 
     std::uint64_t pages() const {
       return (std::uint64_t{entries} * stride + kHostPageSize - 1) / kHostPageSize;
@@ -28,9 +29,12 @@ class WorkRing {
 
   bool has_room(std::size_t count) {
     if (geometry().occupancy(posted_, consumer_) + count <= shape_.entries) return true;
-    consumer_ = memory_.load<abi::Ring>(indices_).cons_head;
+    if (shape_.has_consumer_index) consumer_ = memory_.load<abi::Ring>(indices_).cons_head;
     return geometry().occupancy(posted_, consumer_) + count <= shape_.entries;
   }
+  /// Where CQEs stand in for the consumer index: this many WQEs are done with, or one more.
+  void note_consumed(std::uint32_t count) { consumer_ = geometry().index(count); }
+  void note_one_consumed() { note_consumed(consumer_ + 1); }
   /// Takes the next slot, and returns its address.
   std::uint64_t claim() {
     return slots_ + std::uint64_t{geometry().slot(posted_++)} * shape_.stride;

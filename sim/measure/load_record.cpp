@@ -11,8 +11,8 @@ constexpr std::size_t kMostBlocks = 32;
 }  // namespace
 
 void LoadRecord::offer(Time at, std::uint64_t bytes) {
-  if (offered_++ == 0) first_ = at;
-  last_ = at;
+  first_ = offered_++ == 0 ? at : std::min(first_, at);
+  last_ = std::max(last_, at);
   bytes_ += bytes;
 }
 

@@ -73,7 +73,30 @@ struct ResourceUse {
 struct PcieUse {
   std::string name;  ///< Such as "doorbell", "read.send_wqe" or "write.cqe".
   double transactions = 0;
-  double bytes = 0;  ///< Without headers.
+  double bytes = 0;            ///< Without headers.
+  std::optional<double> tlps;  ///< Both ways. Old results do not say.
+};
+
+struct CacheUse {
+  std::string component;
+  std::string name;
+  std::uint64_t lookups = 0;
+  double miss_ratio = 0;
+};
+
+/// What holds a result's throughput back.
+struct Limit {
+  std::string resource;
+  std::string at;
+  std::string remedy;             ///< KEY=VALUE, for --set.
+  std::vector<std::string> ties;  ///< Other resources that are as near their limit.
+};
+
+/// Of all flows, from the first one's start to the last one's end.
+struct Total {
+  double bandwidth_gbps = 0;
+  double rate_mpps = 0;
+  double duration_ns = 0;
 };
 
 /// Of an open-loop flow.
@@ -120,6 +143,8 @@ struct Result {
   std::vector<ResourceUse> resources;  ///< The busiest first.
   /// Empty for a flow that shares a host with another, whose traffic it cannot be told from.
   std::vector<PcieUse> pcie;
+  std::vector<CacheUse> caches;
+  std::optional<Limit> limit;  ///< Nothing if only the offered load is.
 };
 
 struct Outcome {
@@ -129,6 +154,7 @@ struct Outcome {
   /// Every parameter in the order of declaration, then each node.N.KEY that was set.
   std::vector<std::pair<std::string, std::string>> params;
   std::vector<Result> results;
+  std::optional<Total> total;                  ///< Of a scenario.
   std::map<std::string, Counters> components;  ///< Over the whole run, set-up included.
   std::vector<Diagnostic> diagnostics;         ///< The first few.
   std::vector<std::string> warnings;

@@ -1,12 +1,40 @@
 #include "sim/measure/window.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <utility>
 
 #include "sim/host/pcie_lanes.h"
 
 namespace pvrdma::sim {
+
+namespace {
+
+struct CacheCounters {
+  const char* name;
+  const char* hits;
+  const char* misses;
+};
+
+constexpr auto kCaches = std::to_array<CacheCounters>({
+    {"qp_context", "qp.cache_hits", "qp.cache_misses"},
+    {"wqe", "qp.wqe_hits", "qp.wqe_misses"},
+    {"memory_key", "dma.key_hits", "dma.key_misses"},
+    {"translation", "dma.tlb_hits", "dma.tlb_misses"},
+    {"page_directory", "dma.directory_hits", "dma.directory_misses"},
+    {"iommu", "iommu.hits", "iommu.misses"},
+});
+
+/// A node's threads are much alike, so the busiest two stand for all.
+void drop_idler_cores(std::vector<ResourceUse>& resources) {
+  std::map<std::string, int> cores;
+  std::erase_if(resources, [&cores](const ResourceUse& use) {
+    return use.name == Cpu::kResource && ++cores[use.component] > 2;
+  });
+}
+
+}  // namespace
 
 Window::Window(const Monitor& monitor, std::vector<std::uint32_t> nodes,
                std::vector<const Cpu*> cores)
@@ -22,6 +50,8 @@ Window::Reading Window::read() const {
       for (const auto& [counter, value] : component.counters) {
         // A peak is no sum, so it has no share in a window.
         if (counter.find(".peak_") == std::string::npos) reading.counters[counter] += value;
+        if (counter.ends_with("hits") || counter.ends_with("misses"))
+          reading.lookups[name][counter] = value;
       }
       for (const auto& [resource, usage] : component.resources) {
         if (resource != Cpu::kResource) reading.resources.emplace(std::pair(name, resource), usage);
@@ -43,6 +73,9 @@ void Window::close() {
   if (!std::exchange(open_, false)) return;
   const Reading before = std::exchange(reading_, read());
   for (const auto& [name, value] : before.counters) reading_.counters[name] -= value;
+  for (const auto& [component, counters] : before.lookups) {
+    for (const auto& [name, value] : counters) reading_.lookups[component][name] -= value;
+  }
   // Counters may appear at any time, but resources are there from the start.
   auto then = before.resources.begin();
   for (auto& [name, usage] : reading_.resources) usage -= (then++)->second;
@@ -50,6 +83,7 @@ void Window::close() {
 
 void Window::report(Result& result, Time duration) const {
   result.counters = reading_.counters;
+  report_caches(result);
   if (duration == 0) return;
   for (const auto& [name, usage] : reading_.resources) {
     if (usage.requests == 0) continue;
@@ -62,6 +96,20 @@ void Window::report(Result& result, Time duration) const {
          .requests = usage.requests});
   }
   std::ranges::stable_sort(result.resources, std::ranges::greater(), &ResourceUse::utilisation);
+  drop_idler_cores(result.resources);
+}
+
+void Window::report_caches(Result& result) const {
+  for (const CacheCounters& cache : kCaches) {
+    for (const auto& [component, counters] : reading_.lookups) {
+      if (!counters.contains(cache.hits)) continue;
+      const Counter misses = counters.at(cache.misses);
+      const Counter lookups = counters.at(cache.hits) + misses;
+      if (lookups == 0) continue;
+      result.caches.push_back({component, cache.name, lookups,
+                               static_cast<double>(misses) / static_cast<double>(lookups)});
+    }
+  }
 }
 
 void Window::report_pcie(Result& result, std::uint64_t operations) const {
@@ -73,7 +121,8 @@ void Window::report_pcie(Result& result, std::uint64_t operations) const {
   for (const auto& [name, count] : counters) {
     const auto bytes = counters.find(name + std::string(kTrafficBytesSuffix));
     if (count == 0 || !name.starts_with(kTrafficPrefix) || bytes == counters.end()) continue;
-    result.pcie.push_back({name.substr(kTrafficPrefix.size()), share(count), share(bytes->second)});
+    result.pcie.push_back({name.substr(kTrafficPrefix.size()), share(count), share(bytes->second),
+                           share(counters.at(name + std::string(kTrafficTlpsSuffix)))});
   }
 }
 

@@ -29,11 +29,13 @@ class Window {
  private:
   struct Reading {
     Counters counters;
+    std::map<std::string, Counters> lookups;  ///< By component: the counters of its caches.
     /// By component and name; there may be two cores at one node.
     std::multimap<std::pair<std::string, std::string>, Usage> resources;
   };
 
   Reading read() const;
+  void report_caches(Result& result) const;
 
   const Monitor& monitor_;
   std::vector<std::uint32_t> nodes_;

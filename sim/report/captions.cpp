@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/core/quantity.h"
+#include "posix/shell_line.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -65,9 +66,18 @@ std::string conditions_of(const SweepReport& sweep) {
 
 std::string baseline_of(const Explanation& explanation) {
   return fmt::format("{}: {} is {:.3f} {}, with a spread of {:.2f}% over {} seeds",
-                     title_of(explanation.baseline.outcome.results.at(explanation.result)),
+                     explanation.of_total
+                         ? "All flows"
+                         : title_of(explanation.baseline.outcome.results.at(explanation.result)),
                      explanation.metric, explanation.figure, explanation.unit,
                      100 * explanation.spread / explanation.figure, explanation.seeds);
+}
+
+std::string describe(const Limit& limit) {
+  const std::string ties =
+      limit.ties.empty() ? "" : fmt::format(", about level with {}", fmt::join(limit.ties, ", "));
+  return fmt::format("Limited by {} at {}{}. Try --set {}", limit.resource, limit.at, ties,
+                     posix::shell_line({limit.remedy}));
 }
 
 std::string describe(const Failure& failure) {

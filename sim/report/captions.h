@@ -17,6 +17,7 @@ std::string conditions_of(const Report& report);
 std::string conditions_of(const SweepReport& sweep);
 /// The figure and its spread, in one line.
 std::string baseline_of(const Explanation& explanation);
+std::string describe(const Limit& limit);
 std::string describe(const Failure& failure);
 
 }  // namespace pvrdma::sim

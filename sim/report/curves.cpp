@@ -39,9 +39,10 @@ void Curves::add(const Result& result, const std::string& curve, double x) {
     return;
   }
   names_.insert(curve);
-  const auto plot = [&](std::vector<LineChart::Series>& chart, double y) {
-    auto& points = series_named(chart, curve).points;
+  const auto plot = [&](Plot& chart, double y) {
+    auto& points = series_named(chart.curves, curve).points;
     const std::pair point(x, y);
+    if (result.load && result.load->saturated) chart.saturated.points.push_back(point);
     points.insert(std::ranges::upper_bound(points, point), point);
   };
   if (result.latency_ns) {
@@ -49,19 +50,17 @@ void Curves::add(const Result& result, const std::string& curve, double x) {
     plot(tail_, result.latency_ns->p99 / 1000);
     tail_differs_ |= result.latency_ns->p99 > 1.01 * result.latency_ns->mean;
   }
-  if (result.latency_ns && result.load && result.load->saturated) {
-    saturated_.points.emplace_back(x, result.latency_ns->mean / 1000);
-  }
   if (result.bandwidth_gbps) plot(bandwidth_, *result.bandwidth_gbps);
   if (result.rate_mpps) plot(rate_, *result.rate_mpps);
 }
 
 void Curves::draw(Page& page, const LineChart& axes) const {
-  const auto chart_of = [&](const char* title, const char* y_title, const auto& series) {
+  const auto chart_of = [&](const char* title, const char* y_title, const Plot& plot) {
     LineChart chart = axes;
     chart.title = left_out_ ? fmt::format("{} (the first {} curves)", title, most_curves_) : title;
     chart.y_title = y_title;
-    chart.series = series;
+    chart.series = plot.curves;
+    chart.series.push_back(plot.saturated);
     return chart;
   };
   const auto draw_latency = [&page](LineChart chart) {
@@ -71,12 +70,7 @@ void Curves::draw(Page& page, const LineChart& axes) const {
   page.chart(chart_of("Bandwidth", "Gb/s", bandwidth_));
   page.chart(chart_of("Message rate", "million messages a second", rate_));
 
-  // The marks come first, to be drawn on top, and must not shift the curves' colours.
-  LineChart mean = chart_of("Mean latency", "µs", mean_);
-  int colour = 0;
-  for (LineChart::Series& series : mean.series) series.colour = colour++;
-  mean.series.insert(mean.series.begin(), saturated_)->colour = colour;
-  draw_latency(std::move(mean));
+  draw_latency(chart_of("Mean latency", "µs", mean_));
   if (tail_differs_) draw_latency(chart_of("99th percentile of latency", "µs", tail_));
 }
 

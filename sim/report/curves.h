@@ -25,14 +25,18 @@ class Curves {
   void draw(Page& page, const LineChart& axes) const;
 
  private:
+  struct Plot {
+    std::vector<LineChart::Series> curves;
+    LineChart::Series saturated{.name = "saturated", .style = LineChart::Style::rings};
+  };
+
   std::size_t most_curves_;
   std::set<std::string> names_;
   bool left_out_ = false;
-  std::vector<LineChart::Series> bandwidth_;
-  std::vector<LineChart::Series> rate_;
-  std::vector<LineChart::Series> mean_;
-  std::vector<LineChart::Series> tail_;
-  LineChart::Series saturated_{.name = "saturated", .style = LineChart::Style::markers};
+  Plot bandwidth_;
+  Plot rate_;
+  Plot mean_;
+  Plot tail_;
   bool tail_differs_ = false;
 };
 

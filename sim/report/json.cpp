@@ -69,6 +69,27 @@ void fields(PcieUse& use, auto&& field) {
   field("name", use.name);
   field("transactions", use.transactions);
   field("bytes", use.bytes);
+  field("tlps", Added{&use.tlps});
+}
+
+void fields(CacheUse& cache, auto&& field) {
+  field("component", cache.component);
+  field("name", cache.name);
+  field("lookups", cache.lookups);
+  field("miss_ratio", cache.miss_ratio);
+}
+
+void fields(Limit& limit, auto&& field) {
+  field("resource", limit.resource);
+  field("at", limit.at);
+  field("try", limit.remedy);
+  field("ties", limit.ties);
+}
+
+void fields(Total& total, auto&& field) {
+  field("bandwidth_gbps", total.bandwidth_gbps);
+  field("rate_mpps", total.rate_mpps);
+  field("duration_ns", total.duration_ns);
 }
 
 void fields(Load& load, auto&& field) {
@@ -98,12 +119,14 @@ void fields(Result& result, auto&& field) {
   field("bandwidth_gbps", result.bandwidth_gbps);
   field("rate_mpps", result.rate_mpps);
   field("load", result.load);
+  field("limit", Added{&result.limit});
   field("stages", result.stages);
   field("tail_stages", result.tail_stages);
   field("errors", result.errors);
   field("counters", result.counters);
   field("resources", result.resources);
   field("pcie", result.pcie);
+  field("caches", Added{&result.caches});
   field("distribution", result.distribution);
   field("waterfall", result.waterfall);
 }
@@ -140,6 +163,7 @@ void fields(Report& report, auto&& field) {
   field("warnings", outcome.warnings);
   field("diagnostics", outcome.diagnostics);
   field("simulated_ns", InNanoseconds{&outcome.simulated});
+  field("total", Added{&outcome.total});
   field("results", outcome.results);
   field("components", outcome.components);
   field("dump", outcome.dump);
@@ -159,7 +183,9 @@ void fields(Explanation::Effect& effect, auto&& field) {
 
 void fields(Explanation& explanation, auto&& field) {
   field("command", explanation.command);
-  field("flow", explanation.baseline.outcome.results.at(explanation.result).flow);
+  field("flow", explanation.of_total
+                    ? "total"
+                    : explanation.baseline.outcome.results.at(explanation.result).flow);
   field("metric", explanation.metric);
   field("unit", explanation.unit);
   field("figure", explanation.figure);

@@ -55,10 +55,12 @@ std::string json_array(const std::vector<Item>& items, Write write) {
 }
 
 std::string line_series_json(const LineChart::Series& series) {
+  const bool rings = series.style == LineChart::Style::rings;
   return fmt::format(
-      R"({{"name":{},"colour":{},"line":{},"markers":{},"points":{}}})", json_string(series.name),
-      series.colour, series.style != LineChart::Style::markers,
-      series.style != LineChart::Style::line, json_array(series.points, [](const auto& point) {
+      R"({{"name":{},"colour":{},"rings":{},"line":{},"markers":{},"points":{}}})",
+      json_string(series.name), series.colour, rings,
+      series.style != LineChart::Style::markers && !rings, series.style != LineChart::Style::line,
+      json_array(series.points, [](const auto& point) {
         return fmt::format("[{},{}]", json_number(point.first), json_number(point.second));
       }));
 }

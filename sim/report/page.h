@@ -13,7 +13,7 @@
 namespace pvrdma::sim {
 
 struct LineChart {
-  enum class Style : std::uint8_t { line_and_markers, line, markers };
+  enum class Style : std::uint8_t { line_and_markers, line, markers, rings };
   enum class Scale : std::uint8_t { linear, log, log2 };
   struct Series {
     std::string name;

@@ -51,6 +51,7 @@ struct Explanation {
   std::string command;
   Report baseline;
   std::size_t result = 0;  ///< Which of the baseline's results.
+  bool of_total = false;   ///< The figure is of all of them together.
   std::string metric;
   std::string unit;
   double figure = 0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -61,13 +62,26 @@ BarChart stage_chart(const std::vector<NamedResult>& all) {
 
 LineChart distribution_chart(const std::vector<NamedResult>& all) {
   LineChart chart{.title = "Latency distribution", .x_title = "percentile", .y_title = "µs"};
+  // A scale of nines: x is how many of them the percentile has.
+  const auto nines = [](double fraction) { return -std::log10(1 - fraction); };
+  double most_nines = 1;
   for (const NamedResult& plotted : all) {
     if (chart.series.size() == kMostDistributions) break;
     LineChart::Series series{.name = plotted.name, .style = LineChart::Style::line};
     for (const Quantile& quantile : plotted.result->distribution) {
-      series.points.emplace_back(100 * quantile.fraction, quantile.ns / 1000);
+      // Beyond one in the number of samples, there is only the maximum.
+      const double samples = std::max(2.0, static_cast<double>(plotted.result->completed));
+      const double x = nines(std::min(quantile.fraction, 1 - 1 / samples));
+      series.points.emplace_back(x, quantile.ns / 1000);
+      most_nines = std::max(most_nines, x);
     }
     if (!series.points.empty()) chart.series.push_back(series);
+  }
+  chart.x_ticks = {{0, "0"}, {nines(0.5), "50"}};
+  for (int digits = 1; digits < most_nines + 1; ++digits) {
+    const double percent = 100 - std::pow(10, 2 - digits);
+    chart.x_ticks.push_back(
+        {static_cast<double>(digits), fmt::format("{:.{}f}", percent, std::max(digits - 2, 0))});
   }
   chart.y_scale = y_scale_for(chart);
   return chart;
@@ -86,6 +100,7 @@ BarChart waterfall_chart(const Result& result) {
 
 void add_details(Page& page, const NamedResult& plotted) {
   const Result& result = *plotted.result;
+  if (result.limit) page.paragraph(describe(*result.limit));
   BarChart stages{.title = "All requests beside the slowest 1%", .x_title = "ns"};
   add_stack(stages, "mean", result.stages);
   add_stack(stages, "slowest 1%", result.tail_stages);
@@ -94,6 +109,7 @@ void add_details(Page& page, const NamedResult& plotted) {
   page.chart(distribution_chart({plotted}));
   if (!result.stages.empty()) page.table(stage_table(result, false));
   if (!result.resources.empty()) page.table(resource_table(result, kResourcesOnPage));
+  if (!result.caches.empty()) page.table(cache_table(result));
   if (!result.pcie.empty()) page.table(pcie_table(result));
 }
 
@@ -152,7 +168,13 @@ std::string to_html(const Report& report) {
   }
   if (sizes) curves.draw(page, size_axis());
   add_overview(page, all);
-  page.table(summary_table(report));
+  const bool crowded = outcome.total && outcome.results.size() > kMostFlowsListed;
+  page.table(summary_table(report, crowded ? kMostFlowsListed : SIZE_MAX));
+  if (crowded) {
+    page.begin_folded("Every flow");
+    page.table(summary_table(report));
+    page.end_folded();
+  }
   add_each_result(page, all);
   add_parameters(page, outcome, "Parameters");
   return page.html();
@@ -161,7 +183,7 @@ std::string to_html(const Report& report) {
 std::string to_html(const Explanation& explanation) {
   const Outcome& outcome = explanation.baseline.outcome;
   const Result& result = outcome.results.at(explanation.result);
-  Page page("pvrdma-sim: what moves " + title_of(result));
+  Page page("pvrdma-sim: what moves " + (explanation.of_total ? "the total" : title_of(result)));
   page.command(explanation.command);
   page.paragraph(conditions_of(explanation.baseline) + ". " + baseline_of(explanation) + ".");
   for (const std::string& warning : outcome.warnings) page.warning(warning);

@@ -29,6 +29,17 @@ std::optional<double> pcie_total(const Result& result, double PcieUse::* field) 
                          [field](double sum, const PcieUse& use) { return sum + use.*field; });
 }
 
+/// Of the two ends.
+std::optional<double> worst_miss_ratio(const Result& result, std::string_view cache) {
+  std::optional<double> worst;
+  for (const CacheUse& use : result.caches) {
+    if (use.name == cache) worst = std::max(worst.value_or(0), use.miss_ratio);
+  }
+  return worst;
+}
+
+std::string percent_of(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
 std::string notes_on(const Report& report, const Result& result) {
   std::vector<std::string> notes;
   if (result.load && result.load->saturated) notes.emplace_back("saturated");
@@ -51,6 +62,10 @@ Cells summary_cells(const Report& report, const Result& result) {
   const auto unless_zero = [](std::uint64_t count) {
     return count == 0 ? "" : std::to_string(count);
   };
+  const auto misses = [&result](const char* cache) {
+    const double ratio = worst_miss_ratio(result, cache).value_or(0);
+    return ratio < 0.01 ? "" : percent_of(ratio);
+  };
   const bool ran = !result.flow.empty();
   return {{"flow", result.flow},
           {"bytes", ran ? std::to_string(result.bytes) : ""},
@@ -67,6 +82,9 @@ Cells summary_cells(const Report& report, const Result& result) {
           {"Gb/s", fixed(result.bandwidth_gbps, 3)},
           {"Mpps", fixed(result.rate_mpps, 4)},
           {"offered Mpps", fixed(result.load.value_or(Load{}).offered_mpps, 4)},
+          {"QP misses", misses("qp_context")},
+          {"TLB misses", misses("translation")},
+          {"limit", result.limit ? result.limit->resource : ""},
           {"notes", notes_on(report, result)}};
 }
 
@@ -114,6 +132,15 @@ Cells data_cells(const Report& report, const Result& result) {
   }
   cells.emplace_back("preset", report.preset);
   cells.emplace_back("prediction", fmt::to_string(report.prediction));
+  const Limit limit = result.limit.value_or(Limit{});
+  cells.insert(cells.end(),
+               {{"limit", limit.resource}, {"limit_at", limit.at}, {"limit_try", limit.remedy}});
+  for (const char* cache : {"qp_context", "translation"}) {
+    cells.emplace_back(std::string(cache) + "_miss_ratio",
+                       fixed(worst_miss_ratio(result, cache), 6));
+  }
+  cells.emplace_back("total_gbps", fixed(member(report.outcome.total, &Total::bandwidth_gbps), 6));
+  cells.emplace_back("total_mpps", fixed(member(report.outcome.total, &Total::rate_mpps), 6));
   return cells;
 }
 
@@ -136,6 +163,42 @@ void add_rows(Table& table, const Report& report, CellMaker make, const Cells& v
   }
 }
 
+std::size_t column_of(const Table& table, std::string_view name) {
+  return static_cast<std::size_t>(std::ranges::find(table.header, name) - table.header.begin());
+}
+
+/// Leaves the rows of the flows with the highest and the lowest p99, and any that failed first.
+void keep_extremes(Table& table, const std::vector<Result>& results, std::size_t most) {
+  std::vector<std::size_t> order(results.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&results](std::size_t i) {
+    const Result& result = results[i];
+    return std::pair(result.completed != result.iterations,
+                     result.latency_ns.value_or(Latency{}).p99);
+  });
+  const std::size_t best = most / 4;
+  std::vector<Table::Row> rows;
+  for (std::size_t i = 0; i < most - best; ++i) rows.push_back(table.rows[order[i]]);
+  rows.emplace_back(table.header.size())[column_of(table, "flow")] =
+      fmt::format("({} more, between these by p99)", results.size() - most);
+  for (std::size_t i = order.size() - best; i < order.size(); ++i)
+    rows.push_back(table.rows[order[i]]);
+  table.rows = std::move(rows);
+}
+
+/// `row` has the cells before a result's own.
+void add_total(Table& table, const Outcome& outcome, Table::Row row = {}) {
+  if (!outcome.total || outcome.results.size() < 2) return;
+  std::uint64_t completed = 0;
+  for (const Result& result : outcome.results) completed += result.completed;
+  row.resize(table.header.size());
+  row[column_of(table, "flow")] = "total";
+  row[column_of(table, "completed")] = std::to_string(completed);
+  row[column_of(table, "Gb/s")] = fixed(outcome.total->bandwidth_gbps, 3);
+  row[column_of(table, "Mpps")] = fixed(outcome.total->rate_mpps, 4);
+  table.rows.push_back(std::move(row));
+}
+
 Table point_table(const SweepReport& sweep, const SweepReport::Point& point, CellMaker make) {
   Cells varied;
   for (std::size_t i = 0; i < sweep.keys.size(); ++i) {
@@ -148,15 +211,21 @@ Table point_table(const SweepReport& sweep, const SweepReport::Point& point, Cel
 
 }  // namespace
 
-Table summary_table(const Report& report) {
+Table summary_table(const Report& report, std::size_t most) {
   Table table;
   add_rows(table, report, summary_cells);
+  if (table.rows.size() > most) keep_extremes(table, report.outcome.results, most);
+  add_total(table, report.outcome);
   table.drop_empty_columns();
   return table;
 }
 
 Table summary_rows(const SweepReport& sweep, const SweepReport::Point& point) {
-  return point_table(sweep, point, summary_cells);
+  Table table = point_table(sweep, point, summary_cells);
+  if (table.rows.size() > kMostFlowsListed && point.report.outcome.total)
+    keep_extremes(table, point.report.outcome.results, kMostFlowsListed / 5);
+  add_total(table, point.report.outcome, point.values);
+  return table;
 }
 
 Table summary_table(const Explanation& explanation) {
@@ -210,20 +279,32 @@ Table resource_table(const Result& result, std::size_t most) {
   Table table{.header = {"resource", "at", "busy", "mean wait ns"}};
   for (const ResourceUse& use : result.resources) {
     if (table.rows.size() == most) break;
-    table.rows.push_back({use.name, use.component, fmt::format("{:.1f}%", 100 * use.utilisation),
-                          fixed(use.mean_wait_ns, 1)});
+    table.rows.push_back(
+        {use.name, use.component, percent_of(use.utilisation), fixed(use.mean_wait_ns, 1)});
+  }
+  return table;
+}
+
+Table cache_table(const Result& result) {
+  Table table{.header = {"cache", "at", "lookups", "misses"}};
+  for (const CacheUse& use : result.caches) {
+    table.rows.push_back(
+        {use.name, use.component, std::to_string(use.lookups), percent_of(use.miss_ratio)});
   }
   return table;
 }
 
 Table pcie_table(const Result& result) {
-  Table table{.header = {"PCIe per operation", "transactions", "bytes"}};
+  Table table{.header = {"PCIe per operation", "transactions", "bytes", "TLPs"}};
+  std::optional<double> tlps;
   for (const PcieUse& use : result.pcie) {
+    if (use.tlps) tlps = tlps.value_or(0) + *use.tlps;
     if (use.transactions < 0.005) continue;
-    table.rows.push_back({use.name, fixed(use.transactions, 2), fixed(use.bytes, 1)});
+    table.rows.push_back(
+        {use.name, fixed(use.transactions, 2), fixed(use.bytes, 1), fixed(use.tlps, 2)});
   }
   table.rows.push_back({"total", fixed(pcie_total(result, &PcieUse::transactions), 2),
-                        fixed(pcie_total(result, &PcieUse::bytes), 1)});
+                        fixed(pcie_total(result, &PcieUse::bytes), 1), fixed(tlps, 2)});
   return table;
 }
 

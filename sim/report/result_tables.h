@@ -2,6 +2,7 @@
 
 // The tables that the terminal, CSV files and pages share.
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -10,8 +11,12 @@
 
 namespace pvrdma::sim {
 
+/// On a terminal, and for each point of a sweep. The data files have all.
+inline constexpr std::size_t kMostFlowsListed = 40;
+
 /// A row for each result, rounded for reading, without the columns that nothing measured.
-Table summary_table(const Report& report);
+/// Of more than `most` flows it keeps the worst and the best. The last row is a scenario's total.
+Table summary_table(const Report& report, std::size_t most = SIZE_MAX);
 Table summary_table(const Explanation& explanation);
 /// Those of one point, with every column, since another point may fill it.
 Table summary_rows(const SweepReport& sweep, const SweepReport::Point& point);
@@ -22,6 +27,7 @@ Table data_table(const SweepReport& sweep, const SweepReport::Point& point);
 Table data_table(const Explanation& explanation);
 
 Table resource_table(const Result& result, std::size_t most);
+Table cache_table(const Result& result);
 Table pcie_table(const Result& result);
 
 /// Whether the results are the sizes of one test, rather than the flows of a scenario.

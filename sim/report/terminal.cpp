@@ -30,6 +30,9 @@ bool is_less_busy(const Result& one, const Result& other) {
 std::string details_of(const Result& result) {
   std::string text = stage_bars(result);
   if (!result.pcie.empty()) text += "\n" + pcie_table(result).text("  ");
+  const auto misses = [](const CacheUse& use) { return use.miss_ratio >= 0.01; };
+  if (std::ranges::any_of(result.caches, misses)) text += "\n" + cache_table(result).text("  ");
+  if (result.limit) text += "\n" + printable(describe(*result.limit)) + "\n";
   return text;
 }
 
@@ -56,11 +59,15 @@ std::string slice_line(const Report& report) {
 std::string terminal_report(const Report& report) {
   const std::vector<Result>& results = report.outcome.results;
   std::string text =
-      fmt::format("{}\n\n{}", printable(conditions_of(report)), summary_table(report).text());
+      fmt::format("{}\n\n{}", printable(conditions_of(report)),
+                  summary_table(report, report.outcome.total ? kMostFlowsListed : SIZE_MAX).text());
   if (!results.empty() && results.size() <= kMostDetailedResults) {
     for (const Result& result : results) text += details_of(result);
   } else if (!results.empty()) {
     text += stage_bars(results.front());
+    // Of a series of sizes, the largest is the one that people ask about.
+    const Result& told = is_size_series(results) ? results.back() : results.front();
+    if (told.limit) text += "\n" + printable(title_of(told) + ": " + describe(*told.limit)) + "\n";
   }
   const auto busiest = std::max_element(results.rbegin(), results.rend(), is_less_busy);
   if (!results.empty() && !busiest->resources.empty()) {
@@ -85,6 +92,7 @@ std::string terminal_report(const Explanation& explanation) {
     text += fmt::format("The busiest resource is {} at {}: busy {:.1f}% of the time.\n",
                         busiest.name, busiest.component, 100 * busiest.utilisation);
   }
+  if (result.limit) text += printable(describe(*result.limit)) + "\n";
   return text;
 }
 

@@ -13,6 +13,7 @@
 #include "sim/report/captions.h"
 #include "sim/study/forked_run.h"
 #include "sim/study/interruption.h"
+#include "sim/study/trace_file.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -48,8 +49,9 @@ Metric find_metric(const std::string& name) {
   throw unknown_name("metric", name, names);
 }
 
-/// Limits, checks and settings of the simulator are not design choices.
+/// Sizes of tables, checks and settings of the simulator are not design choices.
 bool is_design_choice(std::string_view name) {
+  if (name == "device.max_rd_atomic") return true;
   constexpr std::array kOthers{
       "sim.",        "trace.",          "device.max_",     "device.gids",        "device.version",
       "device.ctl1", "slice.tolerance", "slice.skip_idle", "device.command_time"};
@@ -108,6 +110,51 @@ std::vector<Explanation::Effect> plan_effects(const Config& base, const Outcome&
   return effects;
 }
 
+/// What comes before the keys of the flow that gave a result.
+std::string flow_prefix(const Scenario& scenario, const Result& result) {
+  std::vector<Flow> flows = scenario.flows;
+  for (const Trace& trace : scenario.traces)
+    flows.insert(flows.end(), trace.flows.begin(), trace.flows.end());
+  const Flow& flow = *std::ranges::find(flows, result.flow, &Flow::name);
+  return "flow." + (flow.table.empty() ? flow.name : flow.table) + ".";
+}
+
+/// The same for the workload's own windows, which limit a result as often as the hardware does.
+void plan_windows(const Request& request, const Job& job, const Result& result,
+                  std::vector<Config>& trials, std::vector<Explanation::Effect>& effects) {
+  if (result.test.ends_with("_lat")) return;
+  const auto* scenario = std::get_if<Scenario>(&job.config.workload);
+  TraceCache traces;
+  for (const auto& [name, value] : result.workload) {
+    const bool is_window =
+        name == "tx_depth" || name == "window" || (name == "rx_depth" && scenario == nullptr);
+    const std::uint64_t now = is_window ? std::get<std::uint64_t>(value) : 0;
+    if (now == 0) continue;
+    const std::string key = scenario == nullptr ? name
+                                                : flow_prefix(*scenario, result) +
+                                                      (name == "tx_depth" ? "depth" : name);
+    Explanation::Effect effect{.key = key, .value = std::to_string(now)};
+    for (const std::uint64_t other : {now / 2, now * 2}) {
+      if (other == 0) continue;
+      Request changed = request;
+      changed.set(key, std::to_string(other));
+      try {
+        trials.push_back(prepare(changed, &traces).config);
+      } catch (const InputError&) {
+        continue;
+      }
+      effect.changes.push_back({.value = std::to_string(other)});
+    }
+    if (!effect.changes.empty()) effects.push_back(std::move(effect));
+  }
+}
+
+/// A result with only the throughput of all flows together.
+Result total_as_result(const Outcome& outcome) {
+  const Total total = outcome.total.value_or(Total{});
+  return {.bandwidth_gbps = total.bandwidth_gbps, .rate_mpps = total.rate_mpps};
+}
+
 std::size_t find_result(const Outcome& outcome, const std::string& flow) {
   std::vector<std::string> names;
   for (const Result& result : outcome.results) {
@@ -153,20 +200,25 @@ void rank_effects(Explanation& explanation) {
 
 }  // namespace
 
-Explanation explain(const Job& job, const Question& question, const ChildLimits& limits,
-                    const ProgressHook& progress) {
+Explanation explain(const Request& request, const Job& job, const Question& question,
+                    const ChildLimits& limits, const ProgressHook& progress) {
   const auto* test = std::get_if<TestSpec>(&job.config.workload);
   if (test != nullptr && test->all_sizes) {
     throw InputError("explain takes one size at a time; give -s instead of -a");
   }
-  const char* usual = test != nullptr && test->name.ends_with("_bw") ? "bandwidth" : "mean";
+  if (question.of_total && test != nullptr) throw InputError("--total needs a scenario");
+  const bool streams = question.of_total || (test != nullptr && test->name.ends_with("_bw"));
+  const char* usual = streams ? "bandwidth" : "mean";
   const Metric metric = find_metric(question.metric.empty() ? usual : question.metric);
+  if (question.of_total && !metric.of(total_as_result({})))
+    throw InputError("a total has only the metrics bandwidth and rate");
 
   const auto first_run = [&progress](double fraction, std::string_view /*note*/) {
     progress(fraction, "the unchanged run");
   };
   Explanation explanation{
       .baseline = job.report_of(simulate_all({job.config}, limits, first_run).front()),
+      .of_total = question.of_total,
       .metric = metric.title,
       .unit = metric.unit,
       .seeds = kSeedsCompared};
@@ -178,7 +230,9 @@ Explanation explain(const Job& job, const Question& question, const ChildLimits&
   }
   explanation.result = find_result(baseline, question.flow);
   const auto figure_of = [&](const Outcome& outcome) {
-    return outcome.failure ? std::nullopt : metric.of(outcome.results.at(explanation.result));
+    if (outcome.failure) return std::optional<double>();
+    return metric.of(question.of_total ? total_as_result(outcome)
+                                       : outcome.results.at(explanation.result));
   };
   explanation.figure = figure_of(baseline).value_or(0);
   if (explanation.figure == 0) throw InputError("this workload does not measure " + metric.title);
@@ -186,6 +240,7 @@ Explanation explain(const Job& job, const Question& question, const ChildLimits&
   std::vector<Config> trials(kSeedsCompared - 1, job.config);
   for (std::size_t i = 0; i < trials.size(); ++i) trials[i].seed += i + 1;
   explanation.effects = plan_effects(job.config, baseline, trials);
+  plan_windows(request, job, baseline.results.at(explanation.result), trials, explanation.effects);
   const std::vector<std::optional<double>> tried = measure_all(trials, figure_of, limits, progress);
 
   auto next = tried.begin();

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "model/core/quantity.h"
+#include "sim/study/load_keys.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -67,19 +68,28 @@ double parse_rate(const std::string& text, const Flow& flow) {
   return static_cast<double>(parse_quantity(text, Unit::bit_rate)) / (8 * bytes / weights);
 }
 
+std::vector<std::string> with_load_keys(std::vector<std::string> keys, bool of_trace) {
+  for (const LoadKey& each : load_keys()) {
+    if (each.fits_a_trace || !of_trace) keys.emplace_back(each.key);
+  }
+  return keys;
+}
+
 }  // namespace
 
 const std::vector<std::string>& flow_keys() {
-  static const std::vector<std::string> keys{
-      "name",  "src",  "dst", "op",    "transport",   "size",   "count", "duration", "warmup",
-      "start", "rate", "qps", "depth", "working_set", "events", "mtu",   "inline",   "qp_timeout"};
+  static const std::vector<std::string> keys = with_load_keys(
+      {"name", "src", "dst", "op", "transport", "size", "count", "duration", "warmup", "start",
+       "rate", "qps", "depth", "events", "mtu", "inline", "qp_timeout"},
+      false);
   return keys;
 }
 
 const std::vector<std::string>& trace_keys() {
-  static const std::vector<std::string> keys{"name", "file",   "transport",   "warmup",
-                                             "qps",  "depth",  "working_set", "events",
-                                             "mtu",  "inline", "qp_timeout"};
+  static const std::vector<std::string> keys =
+      with_load_keys({"name", "file", "transport", "warmup", "qps", "depth", "events", "mtu",
+                      "inline", "qp_timeout"},
+                     true);
   return keys;
 }
 
@@ -105,11 +115,18 @@ Flow read_flow(const Entry& table) {
   read("rate", flow.rate, [&flow](const std::string& text) { return parse_rate(text, flow); });
   read("qps", flow.qps, in(Unit::count));
   read("depth", flow.depth, in(Unit::count));
-  read("working_set", flow.working_set, in(Unit::size));
   read("events", flow.events, parse_switch);
   read("mtu", flow.mtu, in(Unit::size));
   read("inline", flow.inline_size, in(Unit::size));
   read("qp_timeout", flow.qp_timeout, in(Unit::count));
+  for (const LoadKey& each : load_keys()) {
+    read(each.key, flow.shape, [&](const std::string& text) {
+      each.apply(flow.shape, text);
+      return flow.shape;
+    });
+  }
+  if (table.find("qps") == nullptr) flow.qps = std::max<std::uint64_t>(flow.shape.threads, 1);
+  flow.table = flow.name;
   return flow;
 }
 

@@ -9,6 +9,7 @@
 #include "model/core/quantity.h"
 #include "posix/shell_line.h"
 #include "sim/report/data_files.h"
+#include "sim/study/plugin.h"
 #include "sim/study/prediction.h"
 #include "sim/study/scenario_file.h"
 #include "sim/study/test_flags.h"
@@ -104,6 +105,8 @@ std::vector<std::string> Request::arguments() const {
       add("--set", key + "=" + value);
     }
   }
+  for (const std::string& plugin : plugins)
+    add("--plugin", plugin.starts_with('-') ? "./" + plugin : plugin);
   if (preset != kDefaultPreset) add("--preset", preset);
   if (!rtl.empty()) add("--rtl", rtl.starts_with('-') ? "./" + rtl : rtl);
   if (slice != SliceMode::tlm || !rtl.empty()) {
@@ -123,6 +126,9 @@ Job prepare(const Request& request, TraceCache* traces) {
   Job job{.config = {.seed = request.seed, .slice = request.slice},
           .preset = read_preset(request.preset)};
   job.files = job.preset.files;
+  for (const std::string& plugin : request.plugins) {
+    job.files.insert(job.files.end(), {plugin, load_plugin(plugin)});
+  }
   std::vector<Setting>& settings = job.config.settings;
   settings = job.preset.settings;
   if (const std::optional<std::string> test = find_test(request.workload)) {

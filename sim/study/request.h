@@ -24,6 +24,8 @@ struct Request {
   bool slice_stated = false;
   std::string rtl;  ///< A folder or a file list; empty for the built-in RTL.
 
+  std::vector<std::string> plugins;
+
   /// Takes "preset", "seed", "slice" and "rtl" too. RTL runs in lockstep unless a slice is stated.
   void set(const std::string& key, const std::string& value);
   bool runs_user_rtl() const { return slice != SliceMode::tlm && !rtl.empty(); }

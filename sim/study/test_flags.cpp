@@ -10,6 +10,7 @@
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
 #include "sim/study/flow_keys.h"
+#include "sim/study/load_keys.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -60,6 +61,10 @@ void set_direction(TestSpec& test, const std::string& text) {
   test.direction = name == "read" ? DmaDirection::read : DmaDirection::write;
 }
 
+void use_huge_pages(TestSpec& test, const std::string& text) {
+  if (parse_switch(text)) test.shape.page_size = 1 << 21;
+}
+
 /// Something that perftest can do and the model cannot.
 struct MissingFeature {
   const char* name;
@@ -82,16 +87,12 @@ constexpr MissingFeature kImmediate{"a test with immediate data",
 constexpr MissingFeature kPaging{"on-demand paging",
                                  "leave it out; --warmup 0 shows cold translations"};
 constexpr MissingFeature kNullRegion{"a null memory region", "leave it out to move real data"};
-constexpr MissingFeature kThreads{"a test on several cores",
-                                  "use a scenario with a flow for each core"};
 constexpr MissingFeature kSharedReceives{"a test on a shared receive queue",
                                          "leave it out, and size each QP's own with -r",
                                          Bearing::warns};
 constexpr MissingFeature kReceiveList{"a list of receives in one post",
                                       "leave it out, and lower host.post_recv with --set",
                                       Bearing::warns};
-constexpr MissingFeature kHugePages{
-    "a buffer in huge pages", "leave it out, and raise dma.tlb_entries with --set", Bearing::warns};
 constexpr MissingFeature kRegionPerQp{"a memory region for each QP",
                                       "leave it out, and the QPs share one", Bearing::warns};
 constexpr MissingFeature kPollBatch{
@@ -102,9 +103,6 @@ constexpr MissingFeature kSteering{"a TLP processing hint",
 constexpr MissingFeature kCongestion{"a choice of congestion control",
                                      "leave it out: two nodes on one path do not congest",
                                      Bearing::warns};
-constexpr MissingFeature kRetries{"a retry count other than 7",
-                                  "leave it out; -u sets the time between retries",
-                                  Bearing::defines};
 constexpr MissingFeature kEndless{"a run without end", "use -D TIME, such as -D 10ms",
                                   Bearing::none};
 constexpr MissingFeature kPerftestJson{"perftest's JSON file", "use --json FILE", Bearing::none};
@@ -138,10 +136,21 @@ TestFlag refused(const MissingFeature& feature, const char* names, const char* v
           .neutral = neutral};
 }
 
+std::vector<TestFlag> with_load_flags(std::vector<TestFlag> flags) {
+  for (const LoadKey& each : load_keys()) {
+    const auto apply = [&each](TestSpec& test, const std::string& text) {
+      each.apply(test.shape, text);
+    };
+    flags.push_back(
+        {each.key, std::string("--") + each.key, each.value, each.help, apply, Bearing::defines});
+  }
+  return flags;
+}
+
 }  // namespace
 
 const std::vector<TestFlag>& perftest_flags() {
-  static const std::vector<TestFlag> flags{
+  static const std::vector<TestFlag> flags = with_load_flags({
       modelled("size", "-s,--size", "SIZE", "Bytes of a message", set_size),
       modelled("all", "-a,--all", "", "Every power of two from 2B to 8MiB",
                into(&TestSpec::all_sizes)),
@@ -177,6 +186,8 @@ const std::vector<TestFlag>& perftest_flags() {
       modelled("warmup", "--warmup", "N", "Requests on each QP before measuring",
                into(&TestSpec::warmup)),
       modelled("direction", "--direction", "read|write", "Of dma_bw", set_direction),
+      modelled("use_hugepages", "--use_hugepages", "", "As --page_size 2MiB", use_huge_pages,
+               Bearing::defines),
 
       // Finding the peer.
       ignored("-d,--ib-dev", "NAME"),
@@ -256,17 +267,14 @@ const std::vector<TestFlag>& perftest_flags() {
       refused(kImmediate, "--send_with_imm"),
       refused(kPaging, "--odp"),
       refused(kNullRegion, "--use-null-mr"),
-      refused(kThreads, "--threads", "N", "1"),
       refused(kSharedReceives, "--use-srq"),
       refused(kReceiveList, "--recv_post_list", "N", "1"),
-      refused(kHugePages, "--use_hugepages"),
       refused(kRegionPerQp, "--mr_per_qp"),
       refused(kPollBatch, "--cqe_poll", "N", "16"),
       refused(kSteering, "--tph_mem", "TYPE"),
       refused(kSteering, "--cpu_id", "N"),
       refused(kSteering, "--ph", "N"),
       refused(kCongestion, "--congest_type", "TYPE"),
-      refused(kRetries, "--retry_count", "N", "7"),
       refused(kEndless, "--run_infinitely"),
       refused(kPerftestJson, "--out_json"),
       refused(kPerftestJson, "--out_json_file", "FILE"),
@@ -312,7 +320,7 @@ const std::vector<TestFlag>& perftest_flags() {
       refused(kRawEthernet, "--reply_every", "N"),
       refused(kRawEthernet, "--vlan_en"),
       refused(kRawEthernet, "--vlan_pcp", "N"),
-  };
+  });
   return flags;
 }
 

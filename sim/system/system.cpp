@@ -16,6 +16,7 @@ struct System::Node {
 
 System::System(const SystemConfig& config)
     : params_(SystemParams::from(config.settings, config.nodes)),
+      seed_(config.seed),
       monitor_(config.monitor != nullptr ? *config.monitor : own_monitor_),
       rack_(params_, config.nodes, config.seed, config.make_slice, monitor_, *this) {
   if (!config.probe) return;
@@ -25,7 +26,9 @@ System::System(const SystemConfig& config)
 System::~System() = default;
 
 bool System::build_host(const NodeParams& params, const Scope& node) {
-  nodes_.push_back(std::make_unique<Node>(params.host, node));
+  HostParams host = params.host;
+  host.seed = seed_;
+  nodes_.push_back(std::make_unique<Node>(host, node));
   return true;
 }
 

@@ -54,6 +54,7 @@ class System final : private HostBuilder {
   void bind_host(const Scope& node, Adapter* adapter, Fabric& fabric) override;
 
   SystemParams params_;
+  std::uint64_t seed_;
   Monitor own_monitor_;
   Monitor& monitor_;
   std::vector<std::unique_ptr<Node>> nodes_;

@@ -60,6 +60,8 @@ SystemParams SystemParams::from(const std::vector<Setting>& settings, std::uint3
     }
     note_stated(key, params.special.at(node).adapter.slice);
   }
+  params.common.host.check();
+  for (const auto& node : params.special) node.second.host.check();
   return params;
 }
 

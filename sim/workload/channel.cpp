@@ -10,6 +10,8 @@
 
 #include "model/abi/options.h"
 #include "model/core/input_error.h"
+#include "model/core/quantity.h"
+#include "sim/host/sparse_memory.h"
 #include "sim/workload/layout.h"
 
 namespace pvrdma::sim {
@@ -48,6 +50,54 @@ void check_inline(const Channel& channel, const SystemParams& params) {
   if (!params.node(channel.src).adapter.options.inline_data) {
     throw InputError("PVRDMA has no inline data; add it with --set option.inline=on");
   }
+}
+
+void check_shape(const Channel& channel) {
+  const LoadShape& shape = channel.shape;
+  check_range("the number of threads", shape.threads, 1, std::min(channel.qps, kMaxThreads),
+              channel.qps < kMaxThreads ? "each needs a QP" : nullptr);
+  if (shape.window != 0) check_range("the window", shape.window, channel.post_list, kMaxRequests);
+  check_range("the retry count", shape.retry_count, 0, 7);
+  check_range("the RNR retry count", shape.rnr_retry, 0, 7);
+  check_range("the RNR timer", shape.min_rnr_timer, 0, 31);
+  check_range("the working set", shape.working_set, 0, kMaxWorkingSet, "256 GiB");
+  if (shape.host_cost > kMillisecond) throw InputError("the host cost cannot exceed 1 ms");
+  if (!(shape.zipf_exponent >= 0 && shape.zipf_exponent <= 10)) {
+    throw InputError(
+        fmt::format("the Zipf exponent is {}, but must be from 0 to 10", shape.zipf_exponent));
+  }
+  if (std::ranges::count(std::array<std::uint64_t, 3>{1 << 12, 1 << 21, 1 << 30},
+                         shape.page_size) == 0) {
+    throw InputError(
+        fmt::format("the page size is {} bytes, but must be 4KiB, 2MiB or 1GiB", shape.page_size));
+  }
+  const std::uint64_t bytes = Layout(channel).largest_size();
+  // Places do not cross regions, which may leave up to half of each unused.
+  if (bytes > kMaxWorkingSet * (shape.working_set != 0 ? 2 : 1)) {
+    throw InputError(fmt::format(
+        "{} QPs with messages of {} bytes need a buffer of {} GiB, and the limit is 256 GiB",
+        channel.qps, channel.max_size(), bytes >> 30));
+  }
+}
+
+/// Those that are not as usual, so that a plain result reads as it always has.
+void describe_shape(const LoadShape& shape, Result& result) {
+  const LoadShape usual;
+  const auto add = [&](const char* key, std::uint64_t LoadShape::* field) {
+    if (shape.*field != usual.*field) result.workload.emplace_back(key, shape.*field);
+  };
+  add("threads", &LoadShape::threads);
+  add("window", &LoadShape::window);
+  add("page_size", &LoadShape::page_size);
+  add("retry_count", &LoadShape::retry_count);
+  add("rnr_retry", &LoadShape::rnr_retry);
+  add("min_rnr_timer", &LoadShape::min_rnr_timer);
+  if (shape.host_cost != 0)
+    result.workload.emplace_back("host_cost", format_quantity(shape.host_cost, Unit::time));
+  if (shape.access != Access::sequential)
+    result.workload.emplace_back("access", access_names()[static_cast<std::size_t>(shape.access)]);
+  if (shape.access == Access::zipf)
+    result.workload.emplace_back("zipf_exponent", fmt::to_string(shape.zipf_exponent));
 }
 
 }  // namespace
@@ -98,14 +148,7 @@ void Channel::check(const SystemParams& params) const {
   check_range("the number of outstanding reads", outstanding, 1,
               limit(&DeviceParams::max_rd_atomic), "device.max_rd_atomic");
   check_range("the QP timeout", qp_timeout, 0, 31);
-  check_range("the working set", working_set, 0, kMaxWorkingSet);
-  const Layout layout(*this);
-  const std::uint64_t region = std::max(layout.source_size(), layout.sink_size());
-  if (region > kMaxWorkingSet) {
-    throw InputError(fmt::format(
-        "{} QPs with messages of {} bytes need a buffer of {} MiB, and a region holds 1 GiB", qps,
-        max_size(), region >> 20));
-  }
+  check_shape(*this);
 }
 
 Result Channel::blank_result(const std::string& test) const {
@@ -121,21 +164,31 @@ Result Channel::blank_result(const std::string& test) const {
                      {"outstanding", outstanding},
                      {"inline", inline_size},
                      {"qp_timeout", qp_timeout},
-                     {"working_set", working_set},
+                     {"working_set", shape.working_set},
                      {"events", events}};
+  describe_shape(shape, result);
   return result;
 }
 
 void check_capacity(std::span<const Channel> channels, const SystemParams& params) {
   struct Need {
     std::uint64_t qps = 0;
-    std::uint64_t ends = 0;
+    std::uint64_t cqs = 0;
+    std::uint64_t regions = 0;
+    std::uint64_t bytes = 0;
   };
   std::map<std::uint32_t, Need> needs;
   for (const Channel& channel : channels) {
+    // The way back of a ping-pong has buffers, and no QPs of its own.
+    Channel with_qps = channel;
+    with_qps.qps = std::max<std::uint64_t>(channel.qps, 1);
+    const std::uint64_t bytes = Layout(with_qps).largest_size();
+    const std::uint64_t page = channel.shape.page_size;
     for (const std::uint32_t node : {channel.src, channel.dst}) {
       needs[node].qps += channel.qps;
-      ++needs[node].ends;
+      needs[node].cqs += channel.shape.threads;
+      needs[node].regions += (bytes + kRegionSize - 1) / kRegionSize;
+      needs[node].bytes += (bytes / page + 2) * page + bytes / 256;  // With its page tables.
     }
   }
   for (const auto& [node, need] : needs) {
@@ -147,8 +200,12 @@ void check_capacity(std::span<const Channel> channels, const SystemParams& param
     // The kernel keeps two QP handles, a CQ and a region.
     const DeviceParams& device = params.node(node).adapter.device;
     require("device.max_qp", device.max_qp, need.qps + 2);
-    require("device.max_cq", device.max_cq, need.ends + 1);
-    require("device.max_mr", device.max_mr, need.ends + 1);
+    require("device.max_cq", device.max_cq, need.cqs + 1);
+    require("device.max_mr", device.max_mr, need.regions + 1);
+    if (need.bytes > SparseMemory::kCapacity) {
+      throw InputError(fmt::format("node {} needs {} GiB of buffers, and a host has 1024", node,
+                                   need.bytes >> 30));
+    }
   }
 }
 

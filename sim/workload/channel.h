@@ -36,12 +36,15 @@ struct Channel {
   std::uint64_t inline_size = 0;
   std::uint64_t mtu = 0;
   std::uint64_t qp_timeout = kDefaultQpTimeout;
-  std::uint64_t working_set = 0;
+  LoadShape shape;
   bool events = false;
   /// A QP's turn lasts until its queue is full, as in perftest. Otherwise it is one post list.
   bool fills_qps = false;
 
   std::uint64_t max_size() const;
+  std::uint64_t qps_of(std::uint32_t thread) const {
+    return (qps - thread + shape.threads - 1) / shape.threads;
+  }
   bool is_datagram() const { return transport == Transport::ud; }
   bool is_atomic() const { return verb == Verb::fetch_add || verb == Verb::compare_swap; }
   /// Whether its data comes back to the requester.

@@ -1,16 +1,35 @@
 #include "sim/workload/demand.h"
 
 #include <algorithm>
-#include <cmath>
+#include <string>
+
+#include "sim/workload/layout.h"
 
 namespace pvrdma::sim {
 
-Demand::Demand(const Channel& channel, std::uint64_t seed, Kind kind, double rate)
+namespace {
+
+std::string stream_name(const char* what, const Channel& channel, std::uint32_t thread) {
+  return what + (" of " + channel.name) + (thread == 0 ? "" : "\n" + std::to_string(thread));
+}
+
+}  // namespace
+
+Demand::Demand(const Channel& channel, std::uint64_t seed, Kind kind, double rate,
+               std::uint32_t thread)
     : kind_(kind),
-      rate_(rate),
+      rate_(rate *
+            (static_cast<double>(channel.qps_of(thread)) / static_cast<double>(channel.qps))),
       sizes_(channel.sizes),
-      size_random_(seed, "sizes of " + channel.name),
-      arrival_random_(seed, "arrivals of " + channel.name) {
+      size_random_(seed, stream_name("sizes", channel, thread)),
+      arrival_random_(seed, stream_name("arrivals", channel, thread)) {
+  if (channel.shape.access != Access::sequential) {
+    const std::string from = " from " + std::to_string(channel.src);
+    draws_ = std::make_unique<Draws>(
+        Draws{{seed, stream_name("places", channel, thread) + from},
+              {channel.shape, channel.qps_of(thread)},
+              {channel.shape, std::max<std::uint64_t>(Layout(channel).places(), 1)}});
+  }
   for (std::size_t i = 1; i < sizes_.size(); ++i) sizes_[i].weight += sizes_[i - 1].weight;
 }
 
@@ -33,7 +52,7 @@ std::uint32_t Demand::take() {
 }
 
 void Demand::draw_arrival() {
-  const double gap = -std::log1p(-arrival_random_.uniform()) / rate_ * kSecond;
+  const double gap = arrival_random_.exponential() / rate_ * kSecond;
   next_ += static_cast<Time>(std::min(gap, static_cast<double>(kEndOfTime)));
 }
 

@@ -2,26 +2,27 @@
 
 namespace pvrdma::sim {
 
-Endpoint::Endpoint(Testbed& testbed, const Channel& channel, std::uint32_t node, Cpu& cpu,
+Endpoint::Endpoint(Testbed& testbed, const Channel& channel, std::uint32_t node, Cores& cores,
                    Role role)
-    : testbed_(testbed),
-      node_(node),
-      cpu_(cpu),
-      first_(testbed, node, cpu,
-             channel.qps * (role == Role::responder ? channel.rx_depth : channel.depth),
-             channel.events) {
+    : testbed_(testbed), node_(node) {
   const bool requests = role != Role::responder;
   const bool takes_messages = role != Role::requester && channel.verb == Verb::send;
-  if (requests && takes_messages) {
-    second_.emplace(testbed, node, cpu, channel.qps * channel.rx_depth, channel.events);
+  const std::uint64_t qps = (channel.qps + cores.size() - 1) / cores.size();
+  for (Cpu& cpu : cores) {
+    Thread& thread = *threads_.emplace_back(std::make_unique<Thread>(
+        testbed, node, cpu, qps * (requests ? channel.depth : channel.rx_depth), channel.events));
+    if (requests && takes_messages) {
+      thread.second.emplace(testbed, node, cpu, qps * channel.rx_depth, channel.events);
+    }
   }
   const QpInit init{.type = channel.is_datagram() ? abi::QpType::ud : abi::QpType::rc,
                     .send_depth = static_cast<std::uint32_t>(requests ? channel.depth : 1),
                     .recv_depth = static_cast<std::uint32_t>(takes_messages ? channel.rx_depth : 1),
                     .max_inline = static_cast<std::uint32_t>(requests ? channel.inline_size : 0)};
-  for (std::uint64_t index = 0; index < channel.qps; ++index) {
-    qps_.push_back(std::make_unique<QueuePair>(testbed.domain(node), sends().queue(),
-                                               receives().queue(), init, nullptr, &cpu));
+  for (std::uint32_t index = 0; index < channel.qps; ++index) {
+    qps_.push_back(std::make_unique<QueuePair>(testbed.domain(node), sends(index).queue(),
+                                               receives(index).queue(), init, nullptr,
+                                               &cpu(index)));
     testbed.continue_setup();
   }
 }
@@ -36,6 +37,9 @@ Endpoint::~Endpoint() {
 void connect_ends(Endpoint& first, Endpoint& second, const Channel& channel) {
   const Connection connection{.mtu = static_cast<std::uint32_t>(channel.mtu),
                               .timeout = static_cast<std::uint8_t>(channel.qp_timeout),
+                              .retries = static_cast<std::uint8_t>(channel.shape.retry_count),
+                              .rnr_retries = static_cast<std::uint8_t>(channel.shape.rnr_retry),
+                              .rnr_timer = static_cast<std::uint8_t>(channel.shape.min_rnr_timer),
                               .rd_atomic = static_cast<std::uint8_t>(channel.outstanding)};
   for (std::uint32_t index = 0; index < channel.qps; ++index) {
     connect(first.qp(index), second.qp(index), connection);

@@ -26,17 +26,23 @@ std::uint64_t packed(std::uint64_t size) {
 
 Layout::Layout(const Channel& channel) : qps_(channel.qps) {
   const std::uint64_t size = channel.max_size() + (channel.is_datagram() ? abi::kGrhSize : 0);
-  if (channel.working_set >= qps_ * whole_pages(size)) {
+  const std::uint64_t working_set = channel.shape.working_set;
+  const bool draws = working_set != 0 && channel.shape.access != Access::sequential;
+  if (draws || working_set >= qps_ * whole_pages(size)) {
     stride_ = whole_pages(size);
     if (stride_ % kPatternPeriod == 0) stride_ += abi::kPageSize;
-    sink_slots_ = std::max<std::uint64_t>(1, channel.working_set / (qps_ * stride_));
+    sink_slots_ = std::max<std::uint64_t>(1, working_set / (qps_ * stride_));
   } else {
     stride_ = packed(size);
   }
-
-  if (channel.working_set != 0 && qps_ * sink_slots_ > 1) {
+  per_region_ = kRegionSize / stride_;
+  source_step_ = stride_;
+  if (draws) {
+    source_slots_ = places_ = std::max<std::uint64_t>(1, working_set / stride_);
+    shares_sink_ = channel.verb == Verb::write || channel.verb == Verb::read;
+    if (channel.is_atomic()) sink_slots_ = 1;
+  } else if (channel.is_atomic() || (working_set != 0 && qps_ * sink_slots_ > 1)) {
     source_slots_ = qps_ * sink_slots_;
-    source_step_ = stride_;
   } else {
     source_slots_ = kLeastSources;
     source_step_ = std::min<std::uint64_t>(stride_, abi::kPageSize);

@@ -18,6 +18,11 @@ std::optional<std::string> find_test(std::string_view name) {
   return std::string(name);
 }
 
+const std::vector<std::string>& access_names() {
+  static const std::vector<std::string> names{"sequential", "uniform", "zipf"};
+  return names;
+}
+
 const std::vector<std::string>& verb_names() {
   static const std::vector<std::string> names{"send", "write", "read", "fetch_add", "compare_swap"};
   return names;

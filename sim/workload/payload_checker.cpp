@@ -43,40 +43,42 @@ PayloadChecker::PayloadChecker(Testbed& testbed, const Channel& channel, Tally& 
       header_size_(channel.is_datagram() ? abi::kGrhSize : 0),
       receive_size_(static_cast<std::uint32_t>(channel.max_size()) + header_size_),
       copied_up_to_(comes_in_cqes(testbed, channel) ? abi::kMaxRecvInCqe : 0),
-      source_(testbed.system()
-                  .host(source_node(channel))
-                  .allocate(channel.is_atomic() ? layout_.sink_size() : layout_.source_size())),
-      sink_(testbed.system().host(sink_node(channel)).allocate(layout_.sink_size())),
-      source_region_(testbed.domain(source_node(channel)), source_),
-      sink_region_(testbed.domain(sink_node(channel)), sink_),
+      source_(testbed.domain(source_node(channel)), layout_.source_size(), channel.shape.page_size),
+      sink_(testbed.domain(sink_node(channel)), layout_.sink_size(), channel.shape.page_size),
+      places_(channel.fetches()),
       cursors_(channel.qps) {
-  if (!channel.is_atomic()) source_.tile(pattern());
+  if (!channel.is_atomic()) source_.buffer().tile(pattern());
   testbed.system().host(sink_node(channel)).machine().memory.share(pattern());
-  sink_.watch([this](std::uint64_t offset, auto bytes) { on_write(offset, bytes); });
+  sink_.buffer().forget_dma_writes();
+  sink_.buffer().watch([this](std::uint64_t offset, auto bytes) { on_write(offset, bytes); });
 }
 
-// The operand of an atomic has the same offset as the slot that its old value returns to.
+// Unless it is drawn, the operand of an atomic has the offset of the slot that its old value
+// returns to.
 std::uint64_t PayloadChecker::source_offset(const Message& message) const {
+  if (layout_.places() != 0) return layout_.offset_of(message.place);
   return channel_.is_atomic() ? layout_.sink_offset(message.qp, message.sequence)
                               : layout_.source_offset(message.qp, message.sequence);
 }
 
 void PayloadChecker::prepare(const Message& message, SendRequest& request) const {
-  const std::uint64_t sink = layout_.sink_offset(message.qp, message.sequence);
   const std::uint64_t source = source_offset(message);
+  const std::uint64_t sink =
+      layout_.shares_sink() ? source : layout_.sink_offset(message.qp, message.sequence);
   request.opcode = kVerbOpcodes[static_cast<std::size_t>(channel_.verb)];
   if (channel_.fetches()) {
-    request.sges = sink_region_.sge(sink, message.size);
-    request.remote_address = source_region_.address(source);
-    request.rkey = source_region_.rkey();
+    request.sges = sink_.sge(sink, message.size);
+    request.remote_address = source_.buffer().address(source);
+    request.rkey = source_.rkey(source);
   } else {
-    request.sges = source_region_.sge(source, message.size);
-    request.remote_address = sink_region_.address(sink);
-    request.rkey = sink_region_.rkey();
+    request.sges = source_.sge(source, message.size);
+    request.remote_address = sink_.buffer().address(sink);
+    request.rkey = sink_.rkey(sink);
   }
-  // Both atomics count up, so each returns how many came before it.
+  // Both atomics count up, so each returns how many came before it. On a shared word a swap
+  // cannot know that, so it puts zero for zero.
   if (channel_.verb == Verb::fetch_add) request.compare_add = 1;
-  if (channel_.verb == Verb::compare_swap) {
+  if (channel_.verb == Verb::compare_swap && layout_.places() == 0) {
     request.compare_add = layout_.earlier_uses(message.sequence);
     request.swap = request.compare_add + 1;
   }
@@ -86,14 +88,23 @@ void PayloadChecker::expect(const Message& message) {
   Cursor& cursor = cursors_[message.qp];
   // Datagrams take the receives in the order of their arrival, which need not be their own.
   const std::uint32_t position = cursor.expected++;
-  const Expected expected{message, position, static_cast<std::uint32_t>(source_offset(message)),
-                          static_cast<std::uint32_t>(layout_.sink_offset(message.qp, position))};
+  const Expected expected{message, position, source_offset(message),
+                          layout_.sink_offset(message.qp, position)};
+  if (layout_.shares_sink()) {
+    if (message.size == 0) return;
+    places_.expect(message.place, message.size);
+    if (channel_.fetches()) cursor.landing.push(expected);
+    ++awaited_;
+    return;
+  }
+  if (layout_.places() != 0 && channel_.verb == Verb::fetch_add) counts_.expect(message.place);
   if (header_size_ + message.size > copied_up_to_) cursor.landing.push(expected);
   if (channel_.verb == Verb::send) cursor.unreceived.push(expected);
   if (channel_.verb == Verb::send || message.size != 0) ++awaited_;
 }
 
 void PayloadChecker::on_write(std::uint64_t offset, std::span<const std::uint8_t> bytes) {
+  if (layout_.shares_sink()) return on_shared_write(offset, bytes);
   const std::uint32_t qp = layout_.qp_of_sink(offset);
   if (qp >= cursors_.size() || cursors_[qp].landing.empty()) {
     report_wrong(qp, 0, fmt::format("{} bytes landed at offset {} unasked", bytes.size(), offset));
@@ -119,11 +130,41 @@ void PayloadChecker::on_write(std::uint64_t offset, std::span<const std::uint8_t
   if (channel_.verb == Verb::write) landed_(expected.message);
 }
 
+void PayloadChecker::on_shared_write(std::uint64_t offset, std::span<const std::uint8_t> bytes) {
+  const auto fail = [&](const std::string& what) {
+    testbed_.runner().fail(
+        "wrong_data", fmt::format("{}, at offset {} of node {}'s working set: {}", channel_.name,
+                                  offset, sink_node(channel_), what));
+  };
+  const std::uint64_t place = layout_.slot_at(offset);
+  const std::uint64_t position = offset - layout_.offset_of(place);
+  if (!places_.is_owed(place, bytes.size()) || position + bytes.size() > receive_size_)
+    return fail(fmt::format("{} bytes landed unasked", bytes.size()));
+  if (const auto difference = compare_payload(bytes, pattern_at(offset, bytes.size()), position))
+    return fail(*difference);
+  // The warm-up has ended before the first measured request.
+  if (tally_.issued != 0) tally_.verified_bytes += bytes.size();
+  awaited_ -= places_.land(place, bytes.size());
+  if (awaited_ == 0 && channel_.verb == Verb::write) landed_({});
+}
+
+std::uint64_t PayloadChecker::old_value(const Message& message,
+                                        std::span<const std::uint8_t> bytes) {
+  if (layout_.places() == 0) return layout_.earlier_uses(message.sequence);
+  if (channel_.verb == Verb::compare_swap) return 0;
+  const auto found = abi::load<std::uint64_t>(bytes);
+  if (!counts_.take(message.place, found)) {
+    report_wrong(message.qp, message.sequence,
+                 fmt::format("it returned {}, which is repeated or beyond the count", found));
+  }
+  return found;
+}
+
 void PayloadChecker::verify(const Expected& expected, std::uint32_t position,
                             std::span<const std::uint8_t> bytes) {
   const Message& message = expected.message;
-  const std::uint64_t old_value = channel_.is_atomic() ? layout_.earlier_uses(message.sequence) : 0;
-  const auto sent = channel_.is_atomic() ? abi::bytes_of(old_value).subspan(position, bytes.size())
+  const std::uint64_t found = channel_.is_atomic() ? old_value(message, bytes) : 0;
+  const auto sent = channel_.is_atomic() ? abi::bytes_of(found).subspan(position, bytes.size())
                                          : pattern_at(expected.source + position, bytes.size());
   if (const auto difference = compare_payload(bytes, sent, position)) {
     return report_wrong(message.qp, message.sequence, *difference);
@@ -145,8 +186,15 @@ void PayloadChecker::require_landed(std::uint32_t qp, std::uint32_t position) co
   }
 }
 
-void PayloadChecker::complete(std::uint32_t qp, std::uint32_t sequence) const {
-  if (channel_.fetches()) require_landed(qp, sequence);
+void PayloadChecker::complete(std::uint32_t qp, std::uint32_t sequence) {
+  if (!channel_.fetches()) return;
+  Fifo<Expected>& landing = cursors_[qp].landing;
+  while (layout_.shares_sink() && !landing.empty() &&
+         static_cast<std::int32_t>(sequence - landing.front().position) >= 0 &&
+         places_.claim(landing.front().message.place, landing.front().message.size)) {
+    landing.drop_front();
+  }
+  require_landed(qp, sequence);
 }
 
 std::optional<Message> PayloadChecker::receive(std::uint32_t qp, std::uint32_t count,
@@ -160,7 +208,8 @@ std::optional<Message> PayloadChecker::receive(std::uint32_t qp, std::uint32_t c
   const Expected expected = unreceived.pop();
   require_landed(qp, expected.position);
   if (cqe.byte_len <= copied_up_to_) {
-    const auto copy = sink_.load<std::array<std::uint8_t, abi::kMaxRecvInCqe>>(expected.sink);
+    const auto copy =
+        sink_.buffer().load<std::array<std::uint8_t, abi::kMaxRecvInCqe>>(expected.sink);
     verify(expected, 0, std::span(copy).first(cqe.byte_len));
   }
   --awaited_;

@@ -11,17 +11,20 @@
 #include "sim/measure/tally.h"
 #include "sim/workload/layout.h"
 #include "sim/workload/message.h"
+#include "sim/workload/place_ledger.h"
+#include "sim/workload/registered_buffer.h"
 #include "sim/workload/testbed.h"
 
 namespace pvrdma::sim {
 
 /// The memory of a channel, and the check of each DMA write as it lands there: a QP's bytes must
-/// come once, in order, and in their place.
+/// come once, in order, and in their place. Where QPs share the sink, order is not checked.
 class PayloadChecker {
  public:
   using Landed = std::function<void(const Message&)>;
 
-  /// `landed` hears of each WRITE when its last byte is visible.
+  /// `landed` hears of each WRITE when its last byte is visible; in a shared sink, only of the
+  /// last.
   PayloadChecker(Testbed& testbed, const Channel& channel, Tally& tally, Landed landed);
 
   /// Gives a request its opcode and operands.
@@ -31,7 +34,7 @@ class PayloadChecker {
   /// Checks what the QP's `count`th receive brought. Nothing, if it is wrong.
   std::optional<Message> receive(std::uint32_t qp, std::uint32_t count, const abi::Cqe& cqe);
   /// The requester has seen it succeed.
-  void complete(std::uint32_t qp, std::uint32_t sequence) const;
+  void complete(std::uint32_t qp, std::uint32_t sequence);
 
   /// Messages that are expected, and have not landed or, being SENDs, have not been received.
   std::uint64_t awaited() const { return awaited_; }
@@ -41,15 +44,15 @@ class PayloadChecker {
   }
 
   abi::Sge receive_buffer(std::uint32_t qp, std::uint32_t count) const {
-    return sink_region_.sge(layout_.sink_offset(qp, count), receive_size_);
+    return sink_.sge(layout_.sink_offset(qp, count), receive_size_);
   }
 
  private:
   struct Expected {
     Message message;
     std::uint32_t position = 0;  ///< Among the QP's arrivals; but for a datagram, its sequence.
-    std::uint32_t source = 0;
-    std::uint32_t sink = 0;
+    std::uint64_t source = 0;
+    std::uint64_t sink = 0;
   };
   struct Cursor {
     Fifo<Expected> landing;
@@ -60,6 +63,9 @@ class PayloadChecker {
 
   std::uint64_t source_offset(const Message& message) const;
   void on_write(std::uint64_t offset, std::span<const std::uint8_t> bytes);
+  void on_shared_write(std::uint64_t offset, std::span<const std::uint8_t> bytes);
+  /// What an atomic must have found, given what it says that it has.
+  std::uint64_t old_value(const Message& message, std::span<const std::uint8_t> bytes);
   void verify(const Expected& expected, std::uint32_t position,
               std::span<const std::uint8_t> bytes);
   void require_landed(std::uint32_t qp, std::uint32_t position) const;
@@ -74,10 +80,10 @@ class PayloadChecker {
   std::uint32_t receive_size_;
   /// Messages up to this size reach their buffer by the CPU, not by DMA.
   std::uint32_t copied_up_to_;
-  Buffer source_;
-  Buffer sink_;
-  MemoryRegion source_region_;
-  MemoryRegion sink_region_;
+  RegisteredBuffer source_;
+  RegisteredBuffer sink_;
+  PlaceLedger places_;
+  CountLedger counts_;
   std::vector<Cursor> cursors_;
   std::uint64_t awaited_ = 0;
   std::uint64_t partial_bytes_ = 0;

@@ -5,7 +5,8 @@
 
 namespace pvrdma::sim {
 
-PingPong::PingPong(Testbed& testbed, const Channel& channel, Tally& tally, Cpu& client, Cpu& server)
+PingPong::PingPong(Testbed& testbed, const Channel& channel, Tally& tally, Cores& client,
+                   Cores& server)
     : tally_(tally),
       size_(static_cast<std::uint32_t>(channel.max_size())),
       client_(testbed, channel, channel.src, client, Endpoint::Role::both),
@@ -22,7 +23,7 @@ void PingPong::begin(const Round& round, std::function<void()> finished) {
   finished_ = std::move(finished);
   begun_before_ += std::exchange(begun_, 0);
   next_iteration(now());
-  on_settled();
+  on_settled(0);
 }
 
 void PingPong::next_iteration(Time at) {
@@ -38,7 +39,7 @@ void PingPong::next_iteration(Time at) {
   state_ = State::to_serve;
 }
 
-void PingPong::on_settled() {
+void PingPong::on_settled(std::uint32_t /*thread*/) {
   if (state_ == State::idle) return;
   if (routes_[0]->has_failed() || routes_[1]->has_failed()) state_ = State::draining;
   const Route& route = *routes_[turn_];
@@ -65,6 +66,7 @@ void PingPong::serve() {
   state_ = State::in_flight;
   route.add(0, size_, leg_start_, true, is_measured());
   route.ring(0);
+  if (const Time cost = route.channel().shape.host_cost; cost != 0) route.cpu().spend(cost);
 }
 
 void PingPong::on_delivered(const Message& /*message*/, const Path* path) {

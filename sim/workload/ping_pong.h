@@ -14,7 +14,7 @@ namespace pvrdma::sim {
 class PingPong : public Task, private Route::Listener {
  public:
   /// `channel` goes from the client to the server.
-  PingPong(Testbed& testbed, const Channel& channel, Tally& tally, Cpu& client, Cpu& server);
+  PingPong(Testbed& testbed, const Channel& channel, Tally& tally, Cores& client, Cores& server);
 
   void begin(const Round& round, std::function<void()> finished) override;
   std::string waits_for() const override;
@@ -26,7 +26,7 @@ class PingPong : public Task, private Route::Listener {
   void on_failed(std::uint32_t qp, std::uint32_t sequence) override;
   void on_delivered(const Message& message, const Path* path) override;
   void on_lost(const Message& message) override;
-  void on_settled() override;
+  void on_settled(std::uint32_t thread) override;
 
   void next_iteration(Time at);
   void serve();

@@ -28,7 +28,9 @@ Poller::Poller(Testbed& testbed, std::uint32_t node, Cpu& cpu, std::uint64_t out
 void Poller::start(Handlers handlers) {
   handlers_ = std::move(handlers);
   if (!events_) {
-    queue_.on_entry([this] { wake_.ring_by(cpu_.time()); });
+    queue_.on_entry([this] {
+      if (wake_.due() == kNever) wake_.ring_by(cpu_.notice());
+    });
     return;
   }
   queue_.on_entry([this] {
@@ -41,7 +43,7 @@ void Poller::start(Handlers handlers) {
 void Poller::on_event() {
   overdue_.cancel();
   // A thread that is still at work never went to sleep.
-  wake_.ring_by(cpu_.time() > now() ? cpu_.time() : now() + cpu_.costs().wakeup);
+  wake_.ring_by(cpu_.is_working() ? cpu_.time() : now() + cpu_.costs().wakeup);
 }
 
 void Poller::drain() {
@@ -56,8 +58,8 @@ void Poller::drain() {
 
 void Poller::stamp(OperationId operation) const {
   if (events_) scope_.milestone(operation, Stage::interrupt, now());
-  scope_.milestone(operation, Stage::poll, poll_began_, kNever);
-  scope_.milestone(operation, Stage::poll, cpu_.time());
+  cpu_.milestone(operation, Stage::poll, poll_began_, kNever);
+  cpu_.milestone(operation, Stage::poll, cpu_.time());
 }
 
 void Poller::check_sleeper() {

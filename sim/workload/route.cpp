@@ -33,22 +33,31 @@ Route::Route(Testbed& testbed, Channel channel, Tally& tally, Endpoint& from, En
     destinations_.push_back(from.qp(qp).route_to(to.qp(qp).address()));
   }
 
-  const auto settled = [this] { listener_.on_settled(); };
-  from.sends().start({[this](const abi::Cqe& cqe) { on_send_entry(cqe); }, settled});
-  from.cpu().settle();
+  const auto settled = [this](std::uint32_t thread) {
+    return [this, thread] { listener_.on_settled(thread); };
+  };
+  for (std::uint32_t thread = 0; thread < from.threads(); ++thread) {
+    from.sends(thread).start(
+        {[this](const abi::Cqe& cqe) { on_send_entry(cqe); }, settled(thread)});
+    from.cpu(thread).settle();
+  }
   if (channel_.verb != Verb::send) return;
-  to.receives().start({[this](const abi::Cqe& cqe) { on_receive_entry(cqe); }, settled});
+  for (std::uint32_t thread = 0; thread < to.threads(); ++thread) {
+    to.receives(thread).start(
+        {[this](const abi::Cqe& cqe) { on_receive_entry(cqe); }, settled(thread)});
+  }
   for (std::uint32_t qp = 0; qp < channel_.qps; ++qp) post_receives(qp, channel_.rx_depth);
-  to.cpu().settle();
+  for (std::uint32_t thread = 0; thread < to.threads(); ++thread) to.cpu(thread).settle();
 }
 
-void Route::add(std::uint32_t qp, std::uint32_t size, Time start, bool signalled, bool measured) {
+void Route::add(std::uint32_t qp, std::uint32_t size, Time start, bool signalled, bool measured,
+                std::uint32_t place) {
   const std::uint32_t sequence = queues_[qp].posted++;
   SendRequest& request = sends_.emplace_back();
   request.id = request_id(qp, sequence);
   request.flags = signalled ? abi::kSendSignaled : 0;
   if (channel_.inline_size != 0 && size <= channel_.inline_size) request.flags |= abi::kSendInline;
-  const Message message{qp, sequence, size, measured};
+  const Message message{qp, sequence, size, measured, false, place};
   payload_.prepare(message, request);
   ++issued_;
   if (channel_.is_datagram()) {
@@ -66,7 +75,7 @@ void Route::add(std::uint32_t qp, std::uint32_t size, Time start, bool signalled
 
 void Route::ring(std::uint32_t qp) {
   // The wait for progress starts when there is something to wait for.
-  if (in_flight_ == 0) testbed_.system().monitor().note_progress(cpu().time());
+  if (in_flight_ == 0) testbed_.system().monitor().note_progress(cpu(qp).time());
   in_flight_ += sends_.size();
   if (!from_.qp(qp).post_send(sends_)) {
     testbed_.runner().fail(
@@ -96,7 +105,7 @@ void Route::on_send_entry(const abi::Cqe& cqe) {
   }
   const std::uint32_t first = std::exchange(queues_[qp].ended, sequence + 1);
   in_flight_ -= sequence + 1 - first;
-  testbed_.system().monitor().note_progress(cpu().time());
+  testbed_.system().monitor().note_progress(cpu(qp).time());
 
   PathTracker& tracker = testbed_.tracker();
   const OperationId operation = operation_of(qp, sequence);
@@ -110,8 +119,8 @@ void Route::on_send_entry(const abi::Cqe& cqe) {
   payload_.complete(qp, sequence);
   const Path* path = nullptr;
   if (branch_ == Branch::completion) {
-    from_.sends().stamp(operation);
-    path = end_path(operation, cpu());
+    from_.sends(qp).stamp(operation);
+    path = end_path(operation, cpu(qp));
   }
   listener_.on_completed(qp, first, sequence + 1, path);
   if (path != nullptr) tracker.close(operation);
@@ -123,13 +132,13 @@ void Route::on_receive_entry(const abi::Cqe& cqe) {
     return report_stray(cqe, "receive", to_.node());
   }
   ++queues_[qp].received;
-  testbed_.system().monitor().note_progress(to_.cpu().time());
+  testbed_.system().monitor().note_progress(to_.cpu(qp).time());
   if (cqe.status != abi::WcStatus::success) return report_error(cqe, "receive", to_.node());
 
   const std::optional<Message> message = payload_.receive(qp, count, cqe);
   post_receives(qp, 1);
   if (!message || message->duplicate || branch_ != Branch::delivery) return;
-  to_.receives().stamp(operation_of(qp, message->sequence));
+  to_.receives(qp).stamp(operation_of(qp, message->sequence));
   deliver(*message);
 }
 
@@ -145,22 +154,18 @@ void Route::on_gone(const Message& message, bool lost) {
 
 void Route::on_landed(const Message& message) {
   if (branch_ == Branch::delivery) {
-    Cpu& cpu = to_.cpu();
-    const Time waited = cpu.time() - now();
+    Cpu& cpu = to_.cpu(message.qp);
+    const Time waited = cpu.notice() - now();
     cpu.spend(cpu.costs().poll_memory);
-    testbed_.system()
-        .host(to_.node())
-        .machine()
-        .scope.milestone(operation_of(message.qp, message.sequence), Stage::poll, cpu.time(),
-                         waited);
+    cpu.milestone(operation_of(message.qp, message.sequence), Stage::poll, cpu.time(), waited);
     deliver(message);
   }
-  if (branch_ == Branch::delivery || in_flight_ == 0) listener_.on_settled();
+  if (branch_ == Branch::delivery || in_flight_ == 0) listener_.on_settled(0);
 }
 
 void Route::deliver(const Message& message) {
   const OperationId operation = operation_of(message.qp, message.sequence);
-  listener_.on_delivered(message, end_path(operation, to_.cpu()));
+  listener_.on_delivered(message, end_path(operation, to_.cpu(message.qp)));
   testbed_.tracker().close(operation);
 }
 

@@ -27,19 +27,20 @@ class Route : private DatagramTracker::Sender {
     virtual void on_delivered(const Message& message, const Path* path) = 0;
     /// Called from inside the model, so it must not post; on_settled() follows.
     virtual void on_lost(const Message& message) = 0;
-    /// All that happened at this instant has been told.
-    virtual void on_settled() = 0;
+    /// All that happened at this instant has been told. It concerns this thread.
+    virtual void on_settled(std::uint32_t thread) = 0;
   };
 
   Route(Testbed& testbed, Channel channel, Tally& tally, Endpoint& from, Endpoint& to,
         Branch branch, Listener& listener);
 
   /// Adds a request to the list that ring() posts. All in a list are for one QP.
-  void add(std::uint32_t qp, std::uint32_t size, Time start, bool signalled, bool measured);
+  void add(std::uint32_t qp, std::uint32_t size, Time start, bool signalled, bool measured,
+           std::uint32_t place = 0);
   void ring(std::uint32_t qp);
 
   const Channel& channel() const { return channel_; }
-  Cpu& cpu() const { return from_.cpu(); }
+  Cpu& cpu(std::uint32_t qp = 0) const { return from_.cpu(qp); }
   std::uint32_t posted(std::uint32_t qp) const { return queues_[qp].posted; }
   std::uint32_t in_flight(std::uint32_t qp) const { return posted(qp) - queues_[qp].ended; }
   std::uint64_t in_flight() const { return in_flight_; }
@@ -89,7 +90,7 @@ class Route : private DatagramTracker::Sender {
   std::uint64_t in_flight_ = 0;
   std::uint64_t datagrams_on_the_way_ = 0;
   bool failed_ = false;
-  Alarm after_drop_{[this] { listener_.on_settled(); }};
+  Alarm after_drop_{[this] { listener_.on_settled(0); }};
 };
 
 }  // namespace pvrdma::sim

@@ -14,7 +14,8 @@ namespace pvrdma::sim {
 inline constexpr std::uint32_t kMaxNodes = 1024;
 inline constexpr std::size_t kMaxFlows = 4096;
 inline constexpr std::uint64_t kMaxMessageSize = 1U << 29;
-inline constexpr std::uint64_t kMaxWorkingSet = 1U << 30;
+inline constexpr std::uint64_t kMaxWorkingSet = std::uint64_t{1} << 38;
+inline constexpr std::uint64_t kMaxThreads = 1024;
 
 enum class Verb : std::uint8_t { send, write, read, fetch_add, compare_swap };
 
@@ -45,11 +46,12 @@ struct Flow {
   std::uint64_t qps = 1;       ///< Used in turn.
   /// Most requests in flight on a QP. By default 1 in a closed loop and 128 in an open one.
   std::optional<std::uint64_t> depth;
-  std::uint64_t working_set = 0;  ///< Bytes that requests cycle through, at both ends.
+  LoadShape shape;
   bool events = false;
   std::optional<std::uint64_t> mtu;
   std::optional<std::uint64_t> inline_size;
   std::optional<std::uint64_t> qp_timeout;
+  std::string table;  ///< The name by which --set reaches it, if that is not its own.
 };
 
 struct Arrival {

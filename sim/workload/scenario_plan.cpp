@@ -20,11 +20,12 @@ FlowPlan::FlowPlan(const Flow& flow, std::uint32_t nodes, const SystemParams& pa
               .qps = flow.qps,
               .depth = flow.depth.value_or(flow.rate || replayed ? 128 : 1),
               .qp_timeout = flow.qp_timeout.value_or(kDefaultQpTimeout),
-              .working_set = flow.working_set,
+              .shape = flow.shape,
               .events = flow.events},
       round{.warmup = flow.warmup,
             .count = flow.count.value_or(flow.duration ? kMaxRequests : 1000)},
-      is_replayed(replayed) {
+      is_replayed(replayed),
+      table(flow.table.empty() ? flow.name : flow.table) {
   check_range("src", flow.src, 0, nodes - 1, "the last node");
   check_range("dst", flow.dst, 0, nodes - 1, "the last node");
   if (!replayed) {

@@ -17,6 +17,7 @@ struct FlowPlan {
   Round round;
   double rate = 0;  ///< Zero unless it is Poisson.
   bool is_replayed;
+  std::string table;  ///< As in --set flow.TABLE.KEY.
 };
 
 /// The flows of a scenario, then those of each trace. Throws InputError.

@@ -9,6 +9,9 @@
 #include <utility>
 
 #include "model/core/input_error.h"
+#include "sim/measure/total.h"
+#include "sim/workload/doubts.h"
+#include "sim/workload/limit.h"
 #include "sim/workload/stream.h"
 
 namespace pvrdma::sim {
@@ -19,28 +22,27 @@ Demand::Kind demand_kind(const FlowPlan& plan) {
   return plan.rate > 0 ? Demand::Kind::poisson : Demand::Kind::closed_loop;
 }
 
-/// A flow has a core to itself at each end.
+/// A flow has its cores to itself at each end.
 struct RunningFlow {
   RunningFlow(const FlowPlan& flow, Testbed& testbed, bool shares_nodes)
       : plan(flow),
         tally(flow.channel.name, testbed.runner().hooks().request),
-        requester(testbed.system().host(flow.channel.src).machine()),
-        responder(testbed.system().host(flow.channel.dst).machine()),
-        stream(testbed, flow.channel, {flow.channel, testbed.seed(), demand_kind(flow), flow.rate},
-               tally, requester, responder),
+        requester(testbed.system().host(flow.channel.src).machine(), flow.channel.shape.threads),
+        responder(testbed.system().host(flow.channel.dst).machine(), flow.channel.shape.threads),
+        stream(testbed, flow.channel, demand_kind(flow), flow.rate, tally, requester, responder),
         measurement(testbed.runner(), testbed.system().monitor(), tally,
                     {.round = flow.round,
                      .tasks = {&stream},
                      .nodes = {flow.channel.src, flow.channel.dst},
-                     .cores = {&requester, &responder},
+                     .cores = cores_of(requester, responder),
                      .settling = testbed.settling(),
                      .is_replay = flow.is_replayed,
                      .shares_nodes = shares_nodes}) {}
 
   const FlowPlan& plan;
   Tally tally;
-  Cpu requester;
-  Cpu responder;
+  Cores requester;
+  Cores responder;
   Stream stream;
   Measurement measurement;
 };
@@ -127,13 +129,19 @@ void run_scenario(const Scenario& scenario, std::span<const FlowPlan> plans, Tes
                   Outcome& outcome, const std::function<void()>& at_end) {
   std::deque<RunningFlow> flows = set_up_flows(plans, testbed);
   run_flows(scenario, flows, testbed);
+  Doubts doubts(testbed.system().params());
   for (RunningFlow& flow : flows) {
     const Channel& channel = flow.plan.channel;
     Result& result = outcome.results.emplace_back(
         channel.blank_result(verb_names()[static_cast<std::size_t>(channel.verb)]));
     result.workload.emplace_back("warmup", flow.plan.round.warmup);
     flow.measurement.report(result, true);
+    result.limit =
+        limit_of(result, channel, testbed.system().params(), "flow." + flow.plan.table + ".");
+    doubts.add(result, channel, flow.plan.round.warmup);
   }
+  outcome.total = total_of(outcome.results);
+  doubts.warn(outcome.warnings);
   warn_of_overlap(flows, outcome.warnings);
   at_end();
 }

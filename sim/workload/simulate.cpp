@@ -8,6 +8,8 @@
 #include "rtl/cosim/transactor.h"
 #include "sim/system/system.h"
 #include "sim/workload/dma_bench.h"
+#include "sim/workload/doubts.h"
+#include "sim/workload/limit.h"
 #include "sim/workload/run_log.h"
 #include "sim/workload/scenario_run.h"
 #include "sim/workload/test_run.h"
@@ -64,10 +66,16 @@ class Simulation {
 
  private:
   void run_dma() {
-    DmaBench bench(plan_.params.node(0), Scope(monitor_, node_name(0)), runner_);
+    NodeParams node = plan_.params.node(0);
+    node.host.seed = config_.seed;
+    DmaBench bench(node, Scope(monitor_, node_name(0)), runner_);
     if (plan_.params.stall_limit != 0) runner_.watch_for_stalls(plan_.params.stall_limit, {});
     start_observers();
     bench.run(*plan_.test, outcome_.results);
+    for (std::size_t i = 0; i < outcome_.results.size(); ++i) {
+      Result& result = outcome_.results[i];
+      result.limit = limit_of(result, plan_.test->points[i].channel, plan_.params, "");
+    }
     conclude();
   }
 
@@ -109,7 +117,16 @@ class Simulation {
     if (waves_) waves_->start();
   }
 
+  void warn_of_doubts(const TestPlan& test) {
+    Doubts doubts(plan_.params);
+    for (std::size_t i = 0; i < outcome_.results.size(); ++i) {
+      doubts.add(outcome_.results[i], test.points[i].channel, test.points[i].warmup);
+    }
+    doubts.warn(outcome_.warnings);
+  }
+
   void conclude() {
+    if (plan_.test) warn_of_doubts(*plan_.test);
     log_.describe(outcome_, plan_.params);
     outcome_.activations = runner_.activations();
     if (waves_) finish_waves(*waves_);

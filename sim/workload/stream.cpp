@@ -11,12 +11,17 @@ constexpr Time kLongestBurst = kMicrosecond;
 
 }  // namespace
 
-Stream::Stream(Testbed& testbed, const Channel& channel, Demand demand, Tally& tally,
-               Cpu& requester, Cpu& responder)
-    : demand_(std::move(demand)),
+Stream::Stream(Testbed& testbed, const Channel& channel, Demand::Kind kind, double rate,
+               Tally& tally, Cores& requester, Cores& responder)
+    : is_open_loop_(kind != Demand::Kind::closed_loop),
+      draws_qps_(channel.shape.access != Access::sequential),
       tally_(tally),
       requester_(testbed, channel, channel.src, requester, Endpoint::Role::requester),
       responder_(testbed, channel, channel.dst, responder, Endpoint::Role::responder) {
+  for (std::uint32_t thread = 0; thread < requester.size(); ++thread) {
+    posters_.push_back(std::make_unique<Poster>(Demand(channel, testbed.seed(), kind, rate, thread),
+                                                [this, thread] { on_settled(thread); }));
+  }
   connect_ends(requester_, responder_, channel);
   Route::Listener& listener = *this;
   route_.emplace(testbed, channel, tally, requester_, responder_,
@@ -26,26 +31,30 @@ Stream::Stream(Testbed& testbed, const Channel& channel, Demand demand, Tally& t
 void Stream::begin(const Round& round, std::function<void()> finished) {
   round_ = round;
   finished_ = std::move(finished);
-  issued_ = lists_left_ = 0;
+  issued_ = 0;
   left_ = round.warmup + round.count;
   ends_at_ = kNever;
   const std::uint64_t qps = route_->channel().qps;
   shares_.assign(qps, {});
-  ready_.clear();
+  for (const auto& poster : posters_) {
+    poster->ready.clear();
+    poster->lists_left = 0;
+    poster->demand.begin(now() + round.delay);
+    poster->wake.ring_by(now() + round.delay);
+  }
   for (std::uint32_t turn = 0; turn < qps; ++turn) {
     const auto qp = static_cast<std::uint32_t>((next_qp_ + turn) % qps);
-    // An open loop takes whichever QP has room, so it has no fixed shares.
-    shares_[qp].left = demand_.is_open_loop() ? left_ : left_ / qps + (turn < left_ % qps ? 1 : 0);
+    // An open loop takes whichever QP has room, so like random access it has no fixed shares.
+    shares_[qp].left =
+        is_open_loop_ || draws_qps_ ? left_ : left_ / qps + (turn < left_ % qps ? 1 : 0);
     list_if_ready(qp);
   }
-  demand_.begin(now() + round.delay);
-  wake_.ring_by(now() + round.delay);
 }
 
 void Stream::offer(std::uint32_t size) {
   if (!finished_) return;
-  demand_.add(now(), size);
-  wake_.ring_by(now());
+  posters_.front()->demand.add(now(), size);
+  posters_.front()->wake.ring_by(now());
 }
 
 std::uint64_t Stream::room_for_lists(std::uint32_t qp) const {
@@ -56,64 +65,90 @@ std::uint64_t Stream::room_for_lists(std::uint32_t qp) const {
 
 void Stream::list_if_ready(std::uint32_t qp) {
   Share& share = shares_[qp];
-  if (share.listed || share.left == 0 || room_for_lists(qp) == 0) return;
+  if (draws_qps_ || share.listed || share.left == 0 || room_for_lists(qp) == 0) return;
   share.listed = true;
-  ready_.push(qp);
+  poster_of(qp).ready.push(qp);
 }
 
-void Stream::on_settled() {
+void Stream::on_settled(std::uint32_t thread) {
   if (!finished_) return;
   if (route_->has_failed()) left_ = 0;
-  post_what_is_due();
+  post_what_is_due(thread);
   if (left_ != 0 || route_->in_flight() != 0) return;
   if (route_->awaited() != 0 && !route_->has_failed()) return;
-  wake_.cancel();
+  for (const auto& poster : posters_) poster->wake.cancel();
   std::exchange(finished_, {})();
 }
 
-void Stream::post_what_is_due() {
-  const Cpu& cpu = route_->cpu();
+bool Stream::may_post(std::uint32_t thread) {
+  Poster& poster = *posters_[thread];
+  const Channel& channel = route_->channel();
+  const std::uint64_t window = channel.shape.window;
+  if (left_ == 0 || (window != 0 && poster.in_flight + channel.post_list > window)) return false;
+  if (!draws_qps_) return !poster.ready.empty();
+  if (poster.ready.empty())
+    poster.ready.push(thread + poster.demand.draw_qp() * requester_.threads());
+  return room_for_lists(poster.ready.front()) != 0;
+}
+
+void Stream::post_what_is_due(std::uint32_t thread) {
+  Poster& poster = *posters_[thread];
+  const Cpu& cpu = route_->cpu(thread);
   const Time horizon = now() + kLongestBurst;
-  while (left_ != 0 && !ready_.empty()) {
-    const Time meant = demand_.next_start();
+  while (may_post(thread)) {
+    const Time meant = poster.demand.next_start();
     if (meant == kNever) return;
-    const Time start = demand_.is_open_loop() ? meant : std::max(meant, cpu.time());
+    const Time start = is_open_loop_ ? meant : std::max(meant, cpu.time());
     if (start >= ends_at_) {
+      // Other threads of an open loop may have arrivals from before the end.
+      if (is_open_loop_ && earliest_start() < ends_at_) return;
       wind_down();
       continue;
     }
     if (start > cpu.time() || cpu.time() > horizon)
-      return wake_.ring_by(std::max(start, cpu.time()));
+      return poster.wake.ring_by(std::max(start, cpu.time()));
 
-    const std::uint32_t qp = ready_.front();
-    if (lists_left_ == 0) lists_left_ = route_->channel().fills_qps ? room_for_lists(qp) : 1;
-    if (shares_[qp].left != 0) post_list(qp, start);
-    if (--lists_left_ != 0 && shares_[qp].left != 0) continue;
-    lists_left_ = 0;
-    ready_.drop_front();
+    const std::uint32_t qp = poster.ready.front();
+    if (poster.lists_left == 0)
+      poster.lists_left = route_->channel().fills_qps ? room_for_lists(qp) : 1;
+    if (shares_[qp].left != 0) post_list(poster, qp, start);
+    if (--poster.lists_left != 0 && shares_[qp].left != 0) continue;
+    poster.lists_left = 0;
+    poster.ready.drop_front();
     shares_[qp].listed = false;
     list_if_ready(qp);
   }
 }
 
-void Stream::post_list(std::uint32_t qp, Time start) {
+Time Stream::earliest_start() const {
+  Time earliest = kNever;
+  for (const auto& poster : posters_) earliest = std::min(earliest, poster->demand.next_start());
+  return earliest;
+}
+
+void Stream::post_list(Poster& poster, std::uint32_t qp, Time start) {
   const Channel& channel = route_->channel();
   Share& share = shares_[qp];
-  for (std::uint64_t count = std::min(channel.post_list, share.left); count != 0; --count) {
+  Cpu& cpu = route_->cpu(qp);
+  const std::uint64_t requests = std::min({channel.post_list, share.left, left_});
+  for (std::uint64_t count = requests; count != 0; --count) {
     if (issued_ == round_.warmup && round_.duration != kNever) ends_at_ = start + round_.duration;
     const bool measured = issued_++ >= round_.warmup;
-    const std::uint32_t size = demand_.take();
+    const std::uint32_t size = poster.demand.take();
     if (measured) {
       if (!share.first_measured) share.first_measured = route_->posted(qp);
-      tally_.issue(route_->cpu().time(), size);
-      if (demand_.is_open_loop()) tally_.load.offer(start, size);
+      tally_.issue(cpu.time(), size);
+      if (is_open_loop_) tally_.load.offer(start, size);
     }
     --left_;
-    const bool signalled = --share.left == 0 || share.unsignalled + 1 == channel.signal_every;
+    const bool signalled = --share.left == 0 || share.unsignalled + 1 == channel.signal_every ||
+                           (count == 1 && channel.shape.may_leave_qps());
     share.unsignalled = signalled ? 0 : share.unsignalled + 1;
-    route_->add(qp, size, start, signalled, measured);
+    route_->add(qp, size, start, signalled, measured, poster.demand.draw_place());
   }
   route_->ring(qp);
+  if (channel.shape.host_cost != 0) cpu.spend(requests * channel.shape.host_cost);
+  poster.in_flight += requests;
   next_qp_ = qp + 1;
 }
 
@@ -135,30 +170,31 @@ std::uint32_t Stream::count_measured(std::uint32_t qp, std::uint32_t first,
 
 void Stream::record(const Path& path) {
   tally_.latency.add(path);
-  if (demand_.is_open_loop()) tally_.load.serve(path.latency());
+  if (is_open_loop_) tally_.load.serve(path.latency());
 }
 
 void Stream::on_completed(std::uint32_t qp, std::uint32_t first, std::uint32_t end,
                           const Path* path) {
+  poster_of(qp).in_flight -= end - first;
   list_if_ready(qp);
   const std::uint32_t measured = count_measured(qp, first, end);
   if (measured == 0) return;
   const Channel& channel = route_->channel();
-  if (channel.is_datagram()) return tally_.extend_to(route_->cpu().time());
+  if (channel.is_datagram()) return tally_.extend_to(route_->cpu(qp).time());
   // Sizes vary only where every request is signalled.
   tally_.complete(measured, path != nullptr ? path->origin().bytes : channel.max_size(),
-                  route_->cpu().time());
+                  route_->cpu(qp).time());
   if (path != nullptr) record(*path);
 }
 
 void Stream::on_failed(std::uint32_t qp, std::uint32_t sequence) {
   if (count_measured(qp, sequence, sequence + 1) == 0) return;
   ++tally_.failed;
-  tally_.extend_to(route_->cpu().time());
+  tally_.extend_to(route_->cpu(qp).time());
 }
 
 void Stream::on_delivered(const Message& message, const Path* path) {
-  if (message.measured) tally_.complete(1, message.size, responder_.cpu().time());
+  if (message.measured) tally_.complete(1, message.size, responder_.cpu(message.qp).time());
   if (path != nullptr) record(*path);
 }
 

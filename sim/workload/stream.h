@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "sim/workload/demand.h"
@@ -15,8 +17,9 @@ namespace pvrdma::sim {
 /// polled it or something has dropped it.
 class Stream : public Task, private Route::Listener {
  public:
-  Stream(Testbed& testbed, const Channel& channel, Demand demand, Tally& tally, Cpu& requester,
-         Cpu& responder);
+  /// `rate` is as Demand takes it.
+  Stream(Testbed& testbed, const Channel& channel, Demand::Kind kind, double rate, Tally& tally,
+         Cores& requester, Cores& responder);
 
   void begin(const Round& round, std::function<void()> finished) override;
   std::string waits_for() const override { return route_->waits_for(); }
@@ -32,38 +35,52 @@ class Stream : public Task, private Route::Listener {
     std::optional<std::uint32_t> first_measured;
     bool listed = false;
   };
+  /// A posting thread.
+  struct Poster {
+    Poster(Demand its_demand, std::function<void()> on_wake)
+        : demand(std::move(its_demand)), wake(std::move(on_wake)) {}
+    Demand demand;
+    /// Its QPs with requests left and room for a list of them. Under random access, the one that it
+    /// has drawn, which it waits for.
+    Fifo<std::uint32_t> ready;
+    std::uint64_t lists_left = 0;  ///< Of the turn of the first of those.
+    std::uint64_t in_flight = 0;
+    Alarm wake;
+  };
 
   void on_completed(std::uint32_t qp, std::uint32_t first, std::uint32_t end,
                     const Path* path) override;
   void on_failed(std::uint32_t qp, std::uint32_t sequence) override;
   void on_delivered(const Message& message, const Path* path) override;
   void on_lost(const Message& message) override;
-  void on_settled() override;
+  void on_settled(std::uint32_t thread) override;
 
-  void post_what_is_due();
-  void post_list(std::uint32_t qp, Time start);
+  void post_what_is_due(std::uint32_t thread);
+  bool may_post(std::uint32_t thread);
+  void post_list(Poster& poster, std::uint32_t qp, Time start);
+  Poster& poster_of(std::uint32_t qp) { return *posters_[requester_.thread_of(qp)]; }
   std::uint64_t room_for_lists(std::uint32_t qp) const;
   void list_if_ready(std::uint32_t qp);
+  Time earliest_start() const;
   void wind_down();
   void record(const Path& path);
   std::uint32_t count_measured(std::uint32_t qp, std::uint32_t first, std::uint32_t end) const;
 
-  Demand demand_;
+  bool is_open_loop_;
+  bool draws_qps_;
   Tally& tally_;
   Endpoint requester_;
   Endpoint responder_;
+  std::vector<std::unique_ptr<Poster>> posters_;
   std::optional<Route> route_;
 
   Round round_;
   std::function<void()> finished_;  ///< Empty between rounds.
   std::vector<Share> shares_;
-  Fifo<std::uint32_t> ready_;     ///< QPs with requests left and room for a list of them.
-  std::uint64_t lists_left_ = 0;  ///< Of the turn of the first of those.
-  std::uint32_t next_qp_ = 0;     ///< A round goes on where the last ended, as the caches expect.
+  std::uint32_t next_qp_ = 0;  ///< A round goes on where the last ended, as the caches expect.
   std::uint64_t issued_ = 0;
   std::uint64_t left_ = 0;
   Time ends_at_ = kNever;
-  Alarm wake_{[this] { on_settled(); }};
 };
 
 }  // namespace pvrdma::sim

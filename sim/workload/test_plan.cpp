@@ -7,6 +7,7 @@
 
 #include "model/abi/work.h"
 #include "model/core/input_error.h"
+#include "sim/workload/doubts.h"
 #include "sim/workload/layout.h"
 
 namespace pvrdma::sim {
@@ -42,7 +43,7 @@ void check_flags(const TestSpec& spec, const TestPlan& plan, const Channel& chan
     refuse(spec.transport == Transport::ud || spec.mtu || spec.qps || spec.rx_depth ||
                spec.post_list || spec.cq_mod || spec.outstanding || spec.inline_size ||
                spec.qp_timeout || spec.events || spec.bidirectional || spec.loopback ||
-               spec.reversed,
+               spec.reversed || spec.shape != LoadShape{},
            "flags of QPs", "it has only -s, -a, -n, -D, -t, --warmup and --direction");
     return;
   }
@@ -56,6 +57,11 @@ void check_flags(const TestSpec& spec, const TestPlan& plan, const Channel& chan
   refuse(plan.is_latency && spec.qps.value_or(1) != 1, "-q", kOneAtATime);
   refuse(plan.is_latency && spec.bidirectional, "-b", kOneAtATime);
   refuse(plan.is_latency && spec.post_list.value_or(1) != 1, "-l", kOneAtATime);
+  refuse(plan.is_latency && spec.shape.window != 0, "--window", kOneAtATime);
+  refuse(plan.is_latency && !channel.fetches() && spec.shape.access != Access::sequential,
+         "--access", "each side watches one place");
+  refuse(spec.shape.may_leave_qps() && spec.cq_mod > spec.post_list.value_or(1), "this -Q",
+         "with --window or a random --access, each post list ends in a completion");
   if (const std::uint64_t list = spec.post_list.value_or(1); list > 1) {
     refuse(spec.cq_mod > 0U && list % *spec.cq_mod != 0, "this -Q", "it must divide the post list");
     refuse(spec.iterations && *spec.iterations % list != 0, "this -n",
@@ -91,9 +97,10 @@ Channel bare_channel(const TestSpec& spec, const TestPlan& plan) {
           .dst = one_node || spec.reversed ? 0U : 1U,
           .verb = verb_of(spec, plan.name),
           .transport = spec.transport,
-          .qps = spec.qps.value_or(1),
+          .qps = spec.qps.value_or(plan.is_latency ? 1 : spec.shape.threads),
           .post_list = spec.post_list.value_or(1),
           .qp_timeout = spec.qp_timeout.value_or(kDefaultQpTimeout),
+          .shape = spec.shape,
           .events = spec.events};
 }
 
@@ -206,18 +213,28 @@ std::uint64_t iterations_of(const TestSpec& spec, const TestPlan& plan, const Ch
   return whole_post_lists(usual, channel.post_list);
 }
 
+/// For each QP: enough to touch every buffer, or to fill the translation cache a few times over.
+std::uint64_t usual_warmup(const Channel& channel, const SystemParams& params) {
+  const std::uint64_t cycle = Layout(channel).cycle();
+  if (channel.shape.working_set == 0) return cycle;
+  const std::uint64_t enough = 4 * requests_to_warm(channel, params) / channel.qps + 1;
+  return channel.shape.access == Access::sequential ? std::min(cycle, enough) : enough;
+}
+
 TestPlan::Point point_of(const TestSpec& spec, const TestPlan& plan, Channel channel,
                          std::uint64_t size, const SystemParams& params) {
   channel.sizes = {{size, size}};
   const bool moderated = size <= kModerationLimit || spec.all_sizes || spec.events;
-  const std::uint64_t usual = channel.post_list > 1 ? channel.post_list : (moderated ? 100 : 1);
+  const std::uint64_t usual = channel.post_list > 1 || channel.shape.may_leave_qps()
+                                  ? channel.post_list
+                                  : (moderated ? 100 : 1);
   channel.signal_every = std::min(spec.cq_mod.value_or(usual), plan.is_latency ? 1 : channel.depth);
   channel.check(params);
   if (plan.bidirectional || plan.is_latency) channel.reversed().check(params);
 
   const std::uint64_t most = kMaxRequests / channel.qps;
   const std::uint64_t iterations = spec.duration ? most : iterations_of(spec, plan, channel);
-  const std::uint64_t warmup = spec.warmup.value_or(Layout(channel).cycle());
+  const std::uint64_t warmup = spec.warmup.value_or(usual_warmup(channel, params));
   check_range("the number of iterations", iterations, 1, most);
   check_range("the warm-up", warmup, 0, most);
   const Round round{.count = iterations * channel.qps, .duration = spec.duration.value_or(kNever)};
@@ -249,8 +266,11 @@ TestPlan::TestPlan(TestSpec spec, const SystemParams& params) {
   }
   if (is_dma) return;
   // A ping-pong has one QP at each end, but the CQs and regions of two channels.
-  std::vector<Channel> at_once{channel};
-  if (bidirectional || is_ping_pong()) at_once.push_back(channel.reversed());
+  const Channel largest = std::ranges::max(points, {}, [](const Point& point) {
+                            return point.channel.max_size();
+                          }).channel;
+  std::vector<Channel> at_once{largest};
+  if (bidirectional || is_ping_pong()) at_once.push_back(largest.reversed());
   if (is_ping_pong()) at_once.back().qps = 0;
   check_capacity(at_once, params);
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 
+#include "sim/workload/limit.h"
 #include "sim/workload/ping_pong.h"
 #include "sim/workload/stream.h"
 
@@ -17,18 +18,18 @@ class Session {
         point_(point),
         testbed_(testbed),
         tally_(plan.name, testbed.runner().hooks().request),
-        client_(testbed.system().host(point.channel.src).machine()),
-        server_(testbed.system().host(point.channel.dst).machine()) {
+        client_(testbed.system().host(point.channel.src).machine(), point.channel.shape.threads),
+        server_(testbed.system().host(point.channel.dst).machine(), point.channel.shape.threads) {
     Channel channel = point.channel;
-    channel.fills_qps = true;
+    channel.fills_qps = !channel.shape.may_leave_qps();
     if (plan.is_ping_pong()) {
       add(std::make_unique<PingPong>(testbed, channel, tally_, client_, server_));
       return;
     }
-    const auto demand = [&] { return Demand(channel, testbed.seed()); };
-    add(std::make_unique<Stream>(testbed, channel, demand(), tally_, client_, server_));
+    constexpr Demand::Kind kClosed = Demand::Kind::closed_loop;
+    add(std::make_unique<Stream>(testbed, channel, kClosed, 0, tally_, client_, server_));
     if (plan.bidirectional) {
-      add(std::make_unique<Stream>(testbed, channel.reversed(), demand(), tally_, server_,
+      add(std::make_unique<Stream>(testbed, channel.reversed(), kClosed, 0, tally_, server_,
                                    client_));
     }
   }
@@ -41,7 +42,7 @@ class Session {
                             {.round = round,
                              .tasks = tasks_,
                              .nodes = {point_.channel.src, point_.channel.dst},
-                             .cores = {&client_, &server_},
+                             .cores = cores_of(client_, server_),
                              .settling = testbed_.settling()});
     testbed_.settle();
     measurement.begin();
@@ -49,6 +50,7 @@ class Session {
 
     Result result = plan_.blank_result(point_);
     measurement.report(result, !plan_.is_latency, plan_.is_ping_pong() ? 2 : 1);
+    result.limit = limit_of(result, point_.channel, testbed_.system().params(), "");
     return result;
   }
 
@@ -61,8 +63,8 @@ class Session {
   const TestPlan::Point& point_;
   Testbed& testbed_;
   Tally tally_;
-  Cpu client_;
-  Cpu server_;
+  Cores client_;
+  Cores server_;
   std::vector<std::unique_ptr<Task>> owned_;
   std::vector<Task*> tasks_;
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/core/time.h"
+#include "sim/workload/load_shape.h"
 
 namespace pvrdma::sim {
 
@@ -41,6 +42,7 @@ struct TestSpec {
   bool reversed = false;  ///< From node 1 to node 0.
   /// The values are those that a measurement ran with, so none is lowered as perftest would.
   bool exact = false;
+  LoadShape shape;
 };
 
 const std::vector<std::string>& test_names();

@@ -18,8 +18,8 @@ Time local_round_trip(const NodeParams& node) {
   const HostParams& host = node.host;
   const AdapterParams& adapter = node.adapter;
   return 2 * host.pcie.latency + host.memory.latency + host.memory.write_latency +
-         (host.memory.iommu ? host.memory.iotlb_miss : 0) + host.cpu.vm_exit +
-         adapter.dma.read_latency + adapter.dma.request_interval +
+         (host.memory.iommu ? host.memory.iotlb_miss : 0) + host.cpu.vm_exit + host.cpu.push_delay +
+         4 * host.memory.spread + adapter.dma.read_latency + adapter.dma.request_interval +
          (adapter.slice.latency_cycles + adapter.slice.cq_extra_cycles + 4) *
              (kSecond / adapter.slice.clock);
 }
@@ -37,14 +37,17 @@ Time wakeup_timeout_for(const NodeParams& node, const SystemParams& params, std:
                        wire(std::min(queued, node.link.rate / 8 * 3600));
   const Time host = 1000 * local_round_trip(node) + pcie(qp.rx_buffer) +
                     node.adapter.slice.moderation_time + node.host.cpu.interrupt_latency +
-                    node.host.cpu.wakeup;
+                    node.host.cpu.wakeup + node.host.cpu.stalls.time + node.host.cpu.pauses.time +
+                    64 * (node.host.cpu.jitter + node.host.memory.spread);
   return 2 * (network + host);
 }
 
-/// Eight tries, each of one ACK timeout.
+/// Eight tries, each of one ACK timeout or RNR wait.
 Time time_to_give_up(const Channel& channel) {
   const auto timeout = static_cast<std::uint8_t>(std::max(channel.qp_timeout, kDefaultQpTimeout));
-  return 8 * roce::ack_timeout_ns(timeout) * kNanosecond;
+  const auto rnr_timer = static_cast<std::uint8_t>(channel.shape.min_rnr_timer);
+  return 8 * std::max<Time>(roce::ack_timeout_ns(timeout) * kNanosecond,
+                            roce::rnr_wait_us(rnr_timer) * kMicrosecond);
 }
 
 }  // namespace

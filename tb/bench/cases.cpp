@@ -82,7 +82,7 @@ Config with_qps(std::uint64_t qps) {
 
 Config with_region(std::uint64_t bytes) {
   sim::Flow flow = writes(65536, 2 * bytes / 65536);
-  flow.working_set = bytes;
+  flow.shape.working_set = bytes;
   return {.workload = sim::Scenario{.flows = {flow}}};
 }
 

@@ -23,7 +23,7 @@ TEST(PastedCommand, TheServerAndTheIgnoredFlagsChangeNothing) {
   for (const std::string more :
        {"-d mlx5_0 -F --report_gbits 127.0.0.1", "::1", "host-b.invalid", "-R", "-z", "--rdma_cm",
         "-p 13000", "-N", "-H", "--cpu_util", "--report_gbit", "-R -T 41", "-S 0", "--tclass 106",
-        "-x3 -i 1 --recv_post_list=1 --retry_count 7 --perform_warm_up"}) {
+        "-x3 -i 1 --recv_post_list=1 --perform_warm_up"}) {
     EXPECT_EQ(json_of("run ib_write_bw -s 64 " + more + " -n 100"), plain) << more;
   }
   EXPECT_EQ(json_of("run /usr/bin/ib_write_bw -s 64 -n 100"), plain);
@@ -49,7 +49,7 @@ TEST(PastedCommand, WhatIsNotModelledSaysWhatToUseInstead) {
                                                       {"--out_json", "--json"},
                                                       {"--rate_limit=10", "'rate'"},
                                                       {"--recv_post_list=8", "host.post_recv"},
-                                                      {"--use_hugepages", "dma.tlb_entries"},
+                                                      {"--mr_per_qp", "share one"},
                                                       {"-c XRC", "-c RC"}}) {
     const Finished finished = sim("run ib_send_bw " + flag + " 127.0.0.1");
     EXPECT_THAT(finished, Exits(2, "is not modelled")) << flag;

@@ -4,8 +4,8 @@
 #include <deque>
 #include <list>
 
+#include "model/core/cache.h"
 #include "model/core/fifo.h"
-#include "model/core/lru_cache.h"
 #include "model/core/random.h"
 
 namespace pvrdma {
@@ -27,10 +27,10 @@ TEST(Fifo, BehavesAsADeque) {
   }
 }
 
-TEST(LruCache, HitsExactlyWhenAPlainListDoes) {
+TEST(Cache, HitsExactlyWhenAPlainListDoes) {
   for (const std::size_t capacity : {1, 2, 37}) {
     Random random(capacity, "cache");
-    LruCache cache(capacity);
+    Cache cache(capacity);
     std::list<std::uint64_t> plain;
     for (int i = 0; i < 5000; ++i) {
       const std::uint64_t key = random.below(2 * capacity + 1);

@@ -52,9 +52,9 @@ qp_timeout = 9
               FieldsAre(10, kMillisecond, 2, 1'500'000));
   // The mean size is (3 * 100 + 500) / 4 = 200 bytes, so 1.6 Gb/s is a million a second.
   EXPECT_EQ(flow.rate, 1e6);
-  EXPECT_THAT(
-      std::tie(flow.qps, flow.depth, flow.working_set, flow.events, flow.mtu, flow.qp_timeout),
-      FieldsAre(4, 8, 1 << 20, true, 1024, 9));
+  EXPECT_THAT(std::tie(flow.qps, flow.depth, flow.shape.working_set, flow.events, flow.mtu,
+                       flow.qp_timeout),
+              FieldsAre(4, 8, 1 << 20, true, 1024, 9));
 }
 
 TEST(ScenarioFile, ReadsAFileAsWindowsSavesIt) {

@@ -124,7 +124,7 @@ TEST(Options, AnIommuCostsAWalkOnlyForPagesOutsideItsTlb) {
                     .verb = Verb::read,
                     .count = 300,
                     .warmup = 128,
-                    .working_set = pages * 4096};
+                    .shape = {.working_set = pages * 4096}};
     return stage_ns(result_of(flow, {{"host.iommu", iommu}}).stages, "payload_read");
   };
   EXPECT_NEAR(payload_read(64, "on") - payload_read(64, "off"), 0, 0.01);

@@ -75,7 +75,7 @@ TEST(Plan, RefusesAFlowByName) {
       {{.sizes = {{8, 8, 0}}}, "weight"},
       {{.count = 0}, "requests"},
       {{.rate = 0}, "rate"},
-      {{.working_set = 1ULL << 31}, "working set"}};
+      {{.shape = {.working_set = 1ULL << 39}}, "working set"}};
   for (auto [flow, cause] : cases) {
     flow.name = "odd";
     EXPECT_THAT(refusal_of({Scenario{.flows = {flow}}}),

@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
+#include "model/core/cache.h"
 #include "model/core/fifo.h"
-#include "model/core/lru_cache.h"
 #include "model/qp/common/qp_environment.h"
 
 namespace pvrdma {
@@ -37,6 +37,10 @@ class ContextCache {
     return true;
   }
   bool is_awaited(std::uint32_t handle, Use use) const { return (qps_[handle].wanted & use) != 0; }
+  /// Reads a WQE of the QP again, in turn with the misses. It arrives as a context for kReceive
+  /// does.
+  void refetch_wqe(std::uint32_t handle, std::uint32_t size);
+  bool awaits_wqe(std::uint32_t handle) const { return qps_[handle].awaits_wqe; }
   /// A command has just worked on the context.
   void load(std::uint32_t handle) { resident_.insert(handle); }
   /// Reports the QP's latest miss, in case it held `operation` up.
@@ -47,22 +51,27 @@ class ContextCache {
     std::uint32_t epoch = 0;
     std::uint8_t wanted = 0;
     std::uint8_t granted = 0;
+    bool awaits_wqe = false;
     Time missed_at = 0;
     Time arrived_at = 0;
   };
   struct Miss {
     std::uint32_t handle = 0;
     std::uint32_t epoch = 0;
+    std::uint32_t wqe_size = 0;  ///< Zero for the context.
+    Time since = 0;
   };
 
   void miss(std::uint32_t handle, Use use);
   bool is_wanted(Miss miss) const { return qps_[miss.handle].epoch == miss.epoch; }
   void start_fetches();
-  void fill(std::uint32_t handle);
+  void on_fetched(Miss miss, Time started);
+  void end_fetch(Time started);
+  void deliver(Miss miss);
 
   QpEnvironment& env_;
   OnArrival on_arrival_;
-  LruCache resident_;
+  Cache resident_;
   std::vector<Entry> qps_;
   Fifo<Miss> misses_waiting_;
   std::uint64_t fetches_ = 0;

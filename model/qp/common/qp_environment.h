@@ -20,6 +20,7 @@ struct QpEnvironment {
   const abi::Mac& mac;
   ObjectTables& objects;
   DmaPort& dma;
+  std::uint64_t port_rate = 0;
   MemoryAccess memory{objects};
 
   OperationId operation(const QueuePair& qp, std::uint32_t sequence) const {

@@ -113,10 +113,13 @@ void WorkQueue::top_up() {
     state_.requested += count;
     wanted -= count;
     on_requested(first, state_.requested);
-    env_.dma.fetch(wqe_purpose_, ring_->entry_address(first), count * ring_->stride,
-                   [this, epoch = epoch_](const DmaResult& result) {
-                     if (epoch == epoch_) on_wqes(result);
-                   });
+    const std::uint64_t address = ring_->entry_address(first);
+    env_.dma.fetch(
+        wqe_purpose_, address, count * ring_->stride,
+        [this, epoch = epoch_](const DmaResult& result) {
+          if (epoch == epoch_) on_wqes(result);
+        },
+        packed_length(address, count));
   }
 }
 
@@ -132,7 +135,8 @@ void WorkQueue::on_wqes(const DmaResult& result) {
 }
 
 void WorkQueue::release(std::uint32_t count) {
-  if (std::exchange(state_.released, count) == count || broken()) return;
+  if (std::exchange(state_.released, count) == count || broken() || !ring_->has_consumer_index)
+    return;
   env_.dma.post(index_purpose_, ring_->consumer_address(),
                 abi::bytes_of(ring_->geometry.index(count)));
 }

@@ -39,6 +39,8 @@ class WorkQueue {
   /// Writes the consumer index.
   void release(std::uint32_t count);
 
+  /// WQEs are known to be posted, and the prefetch window has no room to ask for them.
+  bool waits_for_room() const { return state_.posted != state_.requested; }
   std::uint32_t posted() const { return state_.posted; }
   std::uint32_t released() const { return state_.released; }
 
@@ -61,6 +63,10 @@ class WorkQueue {
   virtual void on_posted(std::uint32_t /*first*/, std::uint32_t /*end*/, DoorbellTimes /*times*/,
                          const DmaResult* /*index*/) {}
   virtual void on_requested(std::uint32_t /*first*/, std::uint32_t /*end*/) {}
+  /// How much of these slots the link carries; zero for all.
+  virtual std::uint32_t packed_length(std::uint64_t /*address*/, std::uint32_t /*count*/) const {
+    return 0;
+  }
   virtual void on_wqe(std::uint32_t sequence, std::span<const std::uint8_t> bytes, Time wait) = 0;
   /// An index or WQEs have arrived.
   virtual void on_news() = 0;

@@ -108,6 +108,7 @@ std::string parse_send_wqe(std::span<const std::uint8_t> bytes, const QueuePair&
   wqe.sges.clear();
   wqe.inline_data.clear();
   wqe.length = 0;
+  wqe.residence = SendWqe::Residence::passing;
   wqe.status = abi::WcStatus::success;
 
   const auto opcode = static_cast<std::uint32_t>(wqe.header.opcode);

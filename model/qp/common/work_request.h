@@ -15,6 +15,10 @@
 namespace pvrdma {
 
 struct SendWqe {
+  /// Where it is while in flight: in no place that is counted, in the WqeTable, or to be read
+  /// again.
+  enum class Residence : std::uint8_t { passing, table, host };
+
   abi::SendWqeHeader header{};
   std::vector<abi::Sge> sges;
   std::vector<std::uint8_t> inline_data;
@@ -23,7 +27,8 @@ struct SendWqe {
   abi::WcOpcode completion_opcode = abi::WcOpcode::send;
   roce::Family family = roce::Family::unknown;  ///< Unknown for one that sends nothing.
   bool uses_receive = false;                    ///< It takes a receive WQE of a connected peer.
-  roce::Psn first_psn;                          ///< Once it has started.
+  Residence residence = Residence::passing;
+  roce::Psn first_psn;  ///< Once it has started.
   std::uint32_t packets = 0;
 
   bool has_flag(std::uint32_t flag) const { return (header.send_flags & flag) != 0; }

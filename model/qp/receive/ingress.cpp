@@ -121,8 +121,7 @@ bool Ingress::process(ReceiveContext& context, Inbound& inbound) {
   if (!context.qp->reliable()) return requests_.on_datagram(context, inbound);
   if (!roce::info_of(inbound.packet.headers.opcode).is_response())
     return requests_.on_request(context, inbound);
-  responses_.on_response(context.handle(), inbound);
-  return true;
+  return responses_.on_response(context.handle(), inbound);
 }
 
 void Ingress::resume(ReceiveContext& context) {

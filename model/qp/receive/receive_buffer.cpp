@@ -5,10 +5,11 @@
 
 namespace pvrdma {
 
-ReceiveBuffer::ReceiveBuffer(QpEnvironment& env, Egress& egress,
+ReceiveBuffer::ReceiveBuffer(QpEnvironment& env, Egress& egress, Datapath& datapath,
                              std::function<void(FrameRef&)> on_frame)
     : env_(env),
       egress_(egress),
+      datapath_(datapath),
       slot_(env.scope, "qp.receive_pipeline"),
       on_frame_(std::move(on_frame)),
       stalls_(env.scope, "qp.rx_stalls"),
@@ -61,7 +62,8 @@ bool ReceiveBuffer::try_admit(Payload& payload, Time arrival) {
 }
 
 void ReceiveBuffer::admit(FrameRef frame, Time arrival) {
-  const Time start = slot_.reserve(std::max(arrival, now()), env_.params.rx_interval);
+  const Time start = slot_.reserve(datapath_.pass(frame->bytes(), std::max(arrival, now())),
+                                   env_.params.rx_interval);
   slot_.add_wait(std::max(arrival, now()) - arrival);
   const Time decided = start + env_.params.rx_latency;
   FrameTag& tag = frame->tag();
@@ -101,11 +103,14 @@ void ReceiveBuffer::release(const Frame& frame) {
 
 void ReceiveBuffer::retry() {
   if (looped_ && has_room(looped_->size())) {
+    full_time_ += now() - looped_->tag().arrived;
     admit(std::exchange(looped_, {}), now());
     egress_.resume(now());
   }
-  if (withheld_ != nullptr && has_room(withheld_->get_data_length()))
+  if (withheld_ != nullptr && has_room(withheld_->get_data_length())) {
+    full_time_ += now() - std::min(now(), withheld_arrival_);
     try_admit(*std::exchange(withheld_, nullptr), withheld_arrival_);
+  }
   if (withheld_ != nullptr || looped_) env_.dma.await_write(retry_alarm_);
 }
 

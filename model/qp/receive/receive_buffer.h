@@ -18,7 +18,8 @@ namespace pvrdma {
 class ReceiveBuffer {
  public:
   /// `on_frame` gets each frame when the decision on it is due, and has it released later.
-  ReceiveBuffer(QpEnvironment& env, Egress& egress, std::function<void(FrameRef&)> on_frame);
+  ReceiveBuffer(QpEnvironment& env, Egress& egress, Datapath& datapath,
+                std::function<void(FrameRef&)> on_frame);
 
   TargetPort::Socket& socket() { return port_.socket; }
   /// Takes one of the adapter's own frames. If it returns false, it resumes the egress later.
@@ -38,6 +39,7 @@ class ReceiveBuffer {
 
   QpEnvironment& env_;
   Egress& egress_;
+  Datapath& datapath_;
   TargetPort port_{"ethernet_in",
                    [this](Payload& payload, Time at) { return on_request(payload, at); }};
   std::uint64_t held_bytes_ = 0;
@@ -52,6 +54,7 @@ class ReceiveBuffer {
   Alarm resume_alarm_{[this] { resume(); }};
   Alarm retry_alarm_{[this] { retry(); }};
   Count loopback_packets_{env_.scope, "roce.loopback_packets"};
+  Count full_time_{env_.scope, "qp.wait_ps.rx_buffer"};
   Count stalls_;
   Count dropped_;
   Signal held_signal_;

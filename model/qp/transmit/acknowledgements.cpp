@@ -9,12 +9,13 @@ namespace pvrdma {
 
 Acknowledgements::Acknowledgements(QpEnvironment& env, const SendContexts& contexts,
                                    const SendEngines& engines, Retirement& retirement,
-                                   PayloadWriter& writer)
+                                   PayloadWriter& writer, WqeTable& wqes)
     : env_(env),
       contexts_(contexts),
       engines_(engines),
       retirement_(retirement),
       writer_(writer),
+      wqes_(wqes),
       ack_timers_([this](std::uint32_t handle) { on_timeout(contexts_[handle]); }),
       rnr_timers_([this](std::uint32_t handle) { on_rnr_over(contexts_[handle]); }),
       retry_signal_(env.scope.signal("qp.retry_qp", 16)) {}
@@ -37,13 +38,14 @@ void Acknowledgements::stop_timers(const SendContext& context) {
   rnr_timers_.stop(context.qp->handle);
 }
 
-void Acknowledgements::on_response(std::uint32_t handle, const Inbound& inbound) {
+bool Acknowledgements::on_response(std::uint32_t handle, const Inbound& inbound) {
   SendContext& context = contexts_[handle];
+  if (!wqes_.has_wqes_for(context, inbound.packet)) return false;
   const std::uint8_t syndrome = inbound.packet.headers.syndrome;
   const Verdict verdict =
       context.completer.on_response(inbound.packet, *context.qp, context.requester);
   retirement_.retire_acknowledged(context, &inbound);
-  if (context.qp->flushes_sends()) return;
+  if (context.qp->flushes_sends()) return true;
 
   switch (verdict.action) {
     case Verdict::Action::ignore: ++stale_responses_; break;
@@ -79,6 +81,7 @@ void Acknowledgements::on_response(std::uint32_t handle, const Inbound& inbound)
   }
   if (verdict.progress || !context.requester.awaiting_response()) restart_ack_timer(context);
   engines_.wake(context);
+  return true;
 }
 
 void Acknowledgements::place_data(SendContext& context, const Inbound& inbound) {

@@ -14,11 +14,12 @@ namespace pvrdma {
 class Acknowledgements {
  public:
   Acknowledgements(QpEnvironment& env, const SendContexts& contexts, const SendEngines& engines,
-                   Retirement& retirement, PayloadWriter& writer);
+                   Retirement& retirement, PayloadWriter& writer, WqeTable& wqes);
 
   /// The ACK timer runs from when a packet that asks for a response has really left.
   void on_transmitted(const SendContext& context);
-  void on_response(std::uint32_t handle, const Inbound& inbound);
+  /// Returns false if it must wait for a WQE to be read again.
+  bool on_response(std::uint32_t handle, const Inbound& inbound);
   void stop_timers(const SendContext& context);
 
  private:
@@ -33,6 +34,7 @@ class Acknowledgements {
   const SendEngines& engines_;
   Retirement& retirement_;
   PayloadWriter& writer_;
+  WqeTable& wqes_;
   TimerQueue ack_timers_;
   TimerQueue rnr_timers_;
   Count timeouts_{env_.scope, "roce.timeouts"};

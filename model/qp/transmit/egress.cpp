@@ -16,11 +16,12 @@ constexpr std::size_t kMaxQueuedReplies = 1 << 17;
 }  // namespace
 
 Egress::Egress(QpEnvironment& env, const SendContexts& contexts, const SendEngines& engines,
-               const PayloadWriter& writer, Loopback loopback)
+               const PayloadWriter& writer, Datapath& datapath, Loopback loopback)
     : env_(env),
       contexts_(contexts),
       engines_(engines),
       writer_(writer),
+      datapath_(datapath),
       loopback_(std::move(loopback)),
       signals_(env.scope, "tx"),
       paused_signal_(env.scope.signal("tx.paused", 1)) {}
@@ -110,6 +111,8 @@ void Egress::send(const Outbound& packet) {
   packet.frame->tag().sender = env_.scope.node();
   ++tx_packets_;
   if (roce::info_of(packet.opcode).has(roce::OpcodeInfo::kPayload)) ++tx_data_packets_;
+  // The port holds one frame, so a wait for the datapath delays the next.
+  passed_at_ = datapath_.pass(packet.frame->bytes(), now());
   if (std::memcmp(packet.frame->get_data_ptr(), env_.mac.data(), env_.mac.size()) != 0) {
     port_.send(*packet.frame, now());
     paused_ = !port_.is_ready();
@@ -117,13 +120,14 @@ void Egress::send(const Outbound& packet) {
   } else {
     paused_ = !loopback_(packet.frame);
   }
+  free_at_ = std::max(free_at_, passed_at_);
   signals_.show(packet.opcode, packet.psn, packet.dest_qpn, now(), free_at_);
   if (paused_) paused_signal_.set(true, now());
 }
 
 void Egress::resume(Time at) {
   paused_ = false;
-  free_at_ = at;
+  free_at_ = std::max(at, passed_at_);
   paused_signal_.set(false, at);
   pump_by(at);
 }

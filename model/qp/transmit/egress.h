@@ -6,6 +6,7 @@
 
 #include "model/core/alarm.h"
 #include "model/core/fifo.h"
+#include "model/qp/common/datapath.h"
 #include "model/qp/common/frame_signals.h"
 #include "model/qp/common/payload_writer.h"
 #include "model/qp/transmit/send_engine.h"
@@ -20,7 +21,7 @@ class Egress {
   using Loopback = std::function<bool(const FrameRef&)>;
 
   Egress(QpEnvironment& env, const SendContexts& contexts, const SendEngines& engines,
-         const PayloadWriter& writer, Loopback loopback);
+         const PayloadWriter& writer, Datapath& datapath, Loopback loopback);
 
   InitiatorPort::Socket& socket() { return port_.socket; }
 
@@ -52,6 +53,7 @@ class Egress {
   const SendContexts& contexts_;
   const SendEngines& engines_;
   const PayloadWriter& writer_;
+  Datapath& datapath_;
   Loopback loopback_;
   InitiatorPort port_{"ethernet_out", {}, [this] { resume(port_.request_ended()); }};
   Fifo<QueuedReply> replies_;
@@ -59,6 +61,7 @@ class Egress {
   std::uint64_t offering_ = 0;  ///< A bit for each engine that may have a packet.
   int next_engine_ = 0;
   Time free_at_ = 0;
+  Time passed_at_ = 0;
   bool paused_ = false;  ///< The latest frame has not been taken.
   Alarm alarm_{[this] { pump(); }};
   Count tx_packets_{env_.scope, "roce.tx_packets"};

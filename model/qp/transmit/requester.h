@@ -38,6 +38,8 @@ class Requester {
   /// A slot at the end of the queue, to be parsed into.
   SendWqe& append() { return wqes_.recycle_back(); }
   bool empty() const { return wqes_.empty(); }
+  SendWqe& started(std::uint32_t index) { return wqes_[index]; }
+  const SendWqe& newest() { return wqes_.back(); }
   SendWqe& oldest() { return wqes_.front(); }
   /// The sequence counts of the oldest WQE, of the first that has not started, and of current().
   std::uint32_t oldest_sequence() const { return retired_; }
@@ -48,6 +50,8 @@ class Requester {
   /// If none, current() is to be sent, executed or failed. New work starts only if `may_start`.
   SendWait blocker(const QueuePair& qp, bool may_start) const;
   SendWqe& current() { return wqes_[cursor_]; }
+  /// Null if all have been sent.
+  const SendWqe* unsent() const { return cursor_ < wqes_.size() ? &wqes_[cursor_] : nullptr; }
   bool current_is_fresh() const { return cursor_ == started_; }
   /// Gives current() its PSNs.
   void start_current(std::uint32_t mtu);

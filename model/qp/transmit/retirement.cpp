@@ -71,10 +71,12 @@ void Retirement::retire(SendContext& context, abi::WcStatus status) {
          .qp = qp.handle,
          .opcode = wqe.completion_opcode,
          .status = status,
-         .byte_len = wqe.length},
+         .byte_len = wqe.length,
+         .imm_data = qp.send_ring.has_consumer_index ? 0 : requester.oldest_sequence() + 1},
         false, env_.operation(*context.qp, requester.oldest_sequence()).on(Branch::completion));
   }
   env_.scope.monitor().note_progress(now());
+  wqes_.retire(context, wqe);
   requester.retire_oldest();
 }
 

@@ -6,15 +6,16 @@
 #include "model/qp/common/packets.h"
 #include "model/qp/completion/completion_path.h"
 #include "model/qp/transmit/send_context.h"
+#include "model/qp/transmit/wqe_table.h"
 
 namespace pvrdma {
 
 /// Ends send WQEs in order: completes them, and hands their slots back.
 class Retirement {
  public:
-  Retirement(QpEnvironment& env, const ContextCache& cache, CompletionPath& completions,
-             QpErrors& errors)
-      : env_(env), cache_(cache), completions_(completions), errors_(errors) {}
+  Retirement(QpEnvironment& env, const ContextCache& cache, WqeTable& wqes,
+             CompletionPath& completions, QpErrors& errors)
+      : env_(env), cache_(cache), wqes_(wqes), completions_(completions), errors_(errors) {}
 
   /// Completes the WQEs that are wholly acknowledged. A datagram has no `response`.
   void retire_acknowledged(SendContext& context, const Inbound* response);
@@ -38,6 +39,7 @@ class Retirement {
 
   QpEnvironment& env_;
   const ContextCache& cache_;
+  WqeTable& wqes_;
   CompletionPath& completions_;
   QpErrors& errors_;
 };

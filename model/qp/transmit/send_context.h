@@ -9,6 +9,9 @@
 
 namespace pvrdma {
 
+/// What keeps a QP with posted requests from sending.
+enum class Starvation : std::uint8_t { read_limit, credit, rnr, prefetch, none };
+
 /// What a reset wipes of a QP's transmit side.
 struct SendState {
   Requester requester;
@@ -16,6 +19,10 @@ struct SendState {
   bool registering = false;  ///< A fast registration is reading its page list.
   Time doorbell_at = 0;      ///< Of the latest doorbell that waits for the context cache.
 
+  Time busy_until = 0;  ///< With its last packet, by the costs of one QP.
+  Time starved_since = 0;
+  std::uint32_t wqes_in_table = 0;
+  Starvation starvation = Starvation::none;
   bool scheduled = false;
   bool responder_has_turn = false;
   /// The position of its latest ACK in the port's queue.

@@ -10,45 +10,56 @@ SendEngine::SendEngine(const Services& services, std::uint32_t index)
     : env_(services.env),
       services_(services),
       index_(index),
+      scheduler_(env_.params.scheduler),
       slot_(env_.scope, fmt::format("qp.send_engine.{}", index)),
       qp_signal_(env_.scope.signal(fmt::format("qp.engine{}.launch_qp", index), 16)),
-      buffered_signal_(env_.scope.signal(fmt::format("qp.engine{}.buffered", index), 25)) {}
+      buffered_signal_(env_.scope.signal(fmt::format("qp.engine{}.buffered", index), 25)) {
+  if (!QpCosts::exist(env_.params)) return;
+  costs_.emplace(env_, [this](SendContext& context) {
+    scheduler_.add(context, true);
+    ring_when_free();
+  });
+}
 
 bool SendEngine::has_room() const {
   constexpr std::uint64_t kLargestHeaders = 128;
   return buffered_ + roce::kMaxMtu + kLargestHeaders <= env_.params.tx_buffer;
 }
 
-bool SendEngine::enqueue(SendContext& context) {
+bool SendEngine::enqueue(SendContext& context, bool had_turn) {
   const std::uint32_t handle = context.handle();
   if (context.scheduled || services_.cache.is_awaited(handle, ContextCache::kTransmit))
     return false;
-  if (!services_.requesters.has_work(handle) && !services_.responders.has_work(handle))
+  if (!services_.requesters.has_work(handle) && !services_.responders.has_work(handle)) {
+    services_.requesters.on_idle(handle);
     return false;
+  }
   context.scheduled = true;
-  scheduler_.add(context);
+  if (costs_ && costs_->hold(context)) return false;
+  scheduler_.add(context, had_turn);
   return true;
 }
 
 void SendEngine::wake(SendContext& context) {
-  if (enqueue(context) && has_room())
-    alarm_.ring_by(std::max(slot_.free_at(), scheduler_.next_turn_at()));
+  if (enqueue(context, false)) ring_when_free();
+}
+
+void SendEngine::ring_when_free() {
+  if (has_room()) return alarm_.ring_by(slot_.free_at());
+  full_since_ = std::min(full_since_, now());
 }
 
 void SendEngine::run() {
-  while (scheduler_.next_turn_at() != kNever) {
-    if (!has_room()) return;
-    if (const Time at = std::max(slot_.free_at(), scheduler_.next_turn_at()); at > now()) {
-      alarm_.ring_by(at);
-      return;
-    }
+  if (full_since_ != kNever) full_time_ += now() - std::exchange(full_since_, kNever);
+  while (!scheduler_.empty()) {
+    if (!has_room() || slot_.free_at() > now()) return ring_when_free();
     const QpScheduler::Turn turn = scheduler_.take_turn();
     SendContext* context = turn.context.get();
     if (context == nullptr) continue;
     slot_.add_wait(now() - turn.since);
     serve(*context);
     context->scheduled = false;
-    enqueue(*context);
+    enqueue(*context, true);
   }
   held_by_ = Stage::schedule;
 }
@@ -74,6 +85,7 @@ Outbound& SendEngine::launch(const roce::Route& route, const roce::Headers& head
   const bool ends_request = info.has(roce::OpcodeInfo::kLast) && !info.is_response();
   slot_.reserve(now(), std::max(env_.params.packet_interval,
                                 ends_request ? env_.params.request_interval : 0));
+  if (costs_) costs_->charge(*serving_, info, payload_size);
   Outbound& packet = pipeline_.recycle_back();
   packet.context = SendRef(*serving_);
   packet.reads_left = 0;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "model/qp/common/context_cache.h"
 #include "model/qp/common/qp_environment.h"
 #include "model/qp/transmit/outbound.h"
+#include "model/qp/transmit/qp_costs.h"
 #include "model/qp/transmit/qp_scheduler.h"
 #include "model/qp/transmit/send_context.h"
 
@@ -22,6 +24,8 @@ class SendEngine;
 class PacketSource {
  public:
   virtual bool has_work(std::uint32_t handle) const = 0;
+  /// The QP has nothing to send.
+  virtual void on_idle(std::uint32_t /*handle*/) {}
   /// Uses a turn, in which it may launch one packet.
   virtual void launch(std::uint32_t handle, SendEngine& engine) = 0;
   /// A packet is at the port. Returns whether it is still to be sent.
@@ -65,7 +69,8 @@ class SendEngine {
 
  private:
   bool has_room() const;
-  bool enqueue(SendContext& context);
+  bool enqueue(SendContext& context, bool had_turn);
+  void ring_when_free();
   void run();
   void serve(SendContext& context);
   void on_payload(std::uint64_t position, const DmaResult& result);
@@ -84,6 +89,9 @@ class SendEngine {
   Alarm alarm_{[this] { run(); }};
   Signal qp_signal_;
   Signal buffered_signal_;
+  std::optional<QpCosts> costs_;
+  Time full_since_ = kNever;  ///< When a QP's turn found no room in the buffer.
+  Count full_time_{env_.scope, "qp.wait_ps.tx_buffer"};
 };
 
 /// The adapter's send engines. A QP's number chooses its own.

@@ -2,6 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
+#include "model/core/byte_clock.h"
+#include "model/objects/wqe_size.h"
+
 namespace pvrdma {
 
 void SendQueue::restart(const QueuePair* qp) {
@@ -20,10 +26,14 @@ void SendQueue::note_pushed(std::uint32_t producer, std::span<const std::uint8_t
 void SendQueue::on_send_doorbell(DoorbellTimes times) {
   for (; !pushed_.empty(); pushed_.drop_front()) {
     const std::uint32_t sequence = requested();
-    if (!claim_pushed(pushed_.front().producer)) continue;
+    if (now() < next_push_at_ || !claim_pushed(pushed_.front().producer)) continue;
     ++services_.pushed_wqes;
     on_posted(sequence, sequence + 1, times, nullptr);
     on_wqe(sequence, pushed_.front().wqe, 0);
+    if (const Time interval = env().params.push_interval; interval != 0) {
+      const ByteClock port(static_cast<double>(env().port_rate));
+      next_push_at_ = now() + interval + port(requester_.newest().length);
+    }
   }
   on_doorbell(times);
 }
@@ -49,6 +59,26 @@ void SendQueue::on_requested(std::uint32_t first, std::uint32_t end) {
   for (std::uint32_t sequence = first; sequence != end; ++sequence) {
     env().scope.milestone(env().operation(*qp_, sequence), Stage::schedule, now(), kNever);
   }
+}
+
+// A hardware ring packs its WQEs and counts lines, so its adapter knows how much to read. PVRDMA's
+// has slots, so the model looks ahead. What it sees decides only the time.
+std::uint32_t SendQueue::packed_length(std::uint64_t address, std::uint32_t count) const {
+  const std::uint32_t stride = qp_->send_ring.stride;
+  const bool compact = env().options.compact_wqe;
+  if (!compact && stride == whole_lines(sizeof(abi::SendWqeHeader))) return 0;
+  std::uint32_t length = 0;
+  for (std::uint32_t i = 0; i < count; ++i, address += stride) {
+    std::array<std::uint8_t, sizeof(abi::SendWqeHeader)> bytes{};
+    if (!env().dma.peek(address, bytes)) return 0;
+    const auto header = abi::load<abi::SendWqeHeader>(bytes);
+    const bool is_inline =
+        (header.send_flags & abi::kSendInline) != 0 && qp_->attr.cap.max_inline_data > 0;
+    const std::uint64_t size = compact ? compact_wqe_size(header, is_inline, !qp_->reliable())
+                                       : sizeof header + wqe_body_size(header, is_inline);
+    length += whole_lines(std::min<std::uint64_t>(size, stride));
+  }
+  return length;
 }
 
 void SendQueue::on_wqe(std::uint32_t sequence, std::span<const std::uint8_t> bytes, Time wait) {

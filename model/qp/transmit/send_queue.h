@@ -45,6 +45,7 @@ class SendQueue : public WorkQueue {
   void on_posted(std::uint32_t first, std::uint32_t end, DoorbellTimes times,
                  const DmaResult* index) override;
   void on_requested(std::uint32_t first, std::uint32_t end) override;
+  std::uint32_t packed_length(std::uint64_t address, std::uint32_t count) const override;
   void on_wqe(std::uint32_t sequence, std::span<const std::uint8_t> bytes, Time wait) override;
   void on_news() override;
   void on_broken() override;
@@ -54,6 +55,7 @@ class SendQueue : public WorkQueue {
   Requester& requester_;
   const QueuePair* qp_ = nullptr;
   Fifo<Pushed> pushed_;
+  Time next_push_at_ = 0;
 };
 
 }  // namespace pvrdma

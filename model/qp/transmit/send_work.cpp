@@ -51,8 +51,32 @@ void SendWork::on_new_work(SendContext& context) {
   }
 }
 
+inline void SendWork::set_starvation(SendContext& context, Starvation cause) {
+  if (context.starvation == cause) return;
+  if (context.starvation != Starvation::none)
+    starved_[static_cast<std::size_t>(context.starvation)] += now() - context.starved_since;
+  context.starvation = cause;
+  context.starved_since = now();
+}
+
+void SendWork::on_idle(std::uint32_t handle) {
+  SendContext& context = contexts_[handle];
+  Starvation cause = Starvation::none;
+  switch (blocker(context)) {
+    case SendWait::read_limit: cause = Starvation::read_limit; break;
+    case SendWait::credit: cause = Starvation::credit; break;
+    case SendWait::rnr: cause = Starvation::rnr; break;
+    case SendWait::no_work:
+      if (context.queue.waits_for_room()) cause = Starvation::prefetch;
+      break;
+    default: break;
+  }
+  set_starvation(context, cause);
+}
+
 void SendWork::launch(std::uint32_t handle, SendEngine& engine) {
   SendContext& context = contexts_[handle];
+  set_starvation(context, Starvation::none);
   Requester& requester = context.requester;
   const SendWqe& wqe = requester.current();
   if (wqe.status != abi::WcStatus::success) {
@@ -80,6 +104,7 @@ bool SendWork::start(SendContext& context) {
   const OperationId operation = env_.operation(*context.qp, requester.current_sequence());
   cache_.report_miss(context.handle(), operation, Stage::schedule);
   env_.scope.milestone(operation, Stage::schedule, now(), kNever);
+  wqes_.admit(context);
   requester.start_current(context.qp->mtu);
   return true;
 }

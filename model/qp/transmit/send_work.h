@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "model/qp/transmit/acknowledgements.h"
 #include "model/qp/transmit/fast_registration.h"
 #include "model/qp/transmit/retirement.h"
 #include "model/qp/transmit/send_engine.h"
+#include "model/qp/transmit/wqe_table.h"
 
 namespace pvrdma {
 
@@ -13,13 +15,15 @@ namespace pvrdma {
 class SendWork final : public PacketSource {
  public:
   SendWork(QpEnvironment& env, const SendContexts& contexts, ContextCache& cache,
-           const SendEngines& engines, Retirement& retirement, Acknowledgements& acks)
+           const SendEngines& engines, Retirement& retirement, Acknowledgements& acks,
+           WqeTable& wqes)
       : env_(env),
         contexts_(contexts),
         cache_(cache),
         engines_(engines),
         retirement_(retirement),
         acks_(acks),
+        wqes_(wqes),
         registration_(env, engines, retirement) {}
 
   /// The slice says that the send queue has work.
@@ -37,11 +41,13 @@ class SendWork final : public PacketSource {
   bool has_work(std::uint32_t handle) const override {
     return blocker(contexts_[handle]) == SendWait::none;
   }
+  void on_idle(std::uint32_t handle) override;
   /// Launches a packet, executes a local operation, or fails a bad WQE.
   void launch(std::uint32_t handle, SendEngine& engine) override;
   bool on_leaving(std::uint32_t handle, const Outbound& packet) override;
 
  private:
+  void set_starvation(SendContext& context, Starvation cause);
   bool start(SendContext& context);
   void launch_packet(SendContext& context, SendEngine& engine);
 
@@ -51,9 +57,15 @@ class SendWork final : public PacketSource {
   const SendEngines& engines_;
   Retirement& retirement_;
   Acknowledgements& acks_;
+  WqeTable& wqes_;
   FastRegistration registration_;
   bool quiesced_ = false;
   Count retransmits_{env_.scope, "roce.retransmits"};
+  /// By Starvation: how long QPs have waited, summed over them.
+  std::array<Count, 4> starved_{{{env_.scope, "qp.wait_ps.read_limit"},
+                                 {env_.scope, "qp.wait_ps.credit"},
+                                 {env_.scope, "qp.wait_ps.rnr"},
+                                 {env_.scope, "qp.wait_ps.prefetch"}}};
 };
 
 }  // namespace pvrdma

@@ -6,6 +6,8 @@ const COLOURS = [
   "#bcbd22", "#17becf", "#393b79", "#ffbb78", "#98df8a", "#ff9896", "#c5b0d5", "#c49c94",
   "#843c39", "#637939", "#aec7e8",
 ];
+const DASHES = [[], [9, 6], [3, 5], [12, 4, 3, 4]];
+const MARKERS = ["circle", "rectRot", "triangle", "rect"];
 const MOST_IN_LEGEND = 24;
 const MOST_TICKS = 20;
 
@@ -58,23 +60,33 @@ function lineChart(spec) {
   const y = axisOf(spec.y, points.map((point) => point[1]));
   y.beginAtZero = spec.y.scale === "linear";
   const datasets = spec.series.map((series, index) => {
-    const colour = colourOf(series.colour < 0 ? index : series.colour);
+    const look = series.colour < 0 ? index : series.colour;
+    const colour = series.rings ? "#000" : colourOf(look);
+    // Each lies over the ones before, and is thinner and more broken, so that none is hidden.
+    const layer = spec.series.length > 1 ? look % DASHES.length : 2;
     return {
       label: series.name,
       data: series.points.map((point) => ({ x: point[0], y: point[1] })),
+      order: -index,
       showLine: series.line,
-      pointRadius: series.markers ? 3 : 0,
+      pointStyle: series.rings ? "circle" : MARKERS[look % MARKERS.length],
+      pointRadius: series.rings ? 8 : series.markers ? 4.5 - layer / 2 : 0,
+      pointBorderWidth: 1.5,
       pointHitRadius: 6,
-      borderWidth: 2,
+      borderWidth: 3.5 - 0.6 * layer,
+      borderDash: DASHES[look % DASHES.length],
       borderColor: colour,
-      backgroundColor: colour,
+      backgroundColor: series.rings ? "transparent" : colour,
     };
   });
   const labels = new Map(spec.x.ticks);
   const label = ({ dataset, raw }) =>
     `${dataset.label}: ${rounded(raw.y)} at ${labels.get(raw.x) ?? rounded(raw.x)}`;
   const plugins = {
-    legend: { display: datasets.length <= MOST_IN_LEGEND },
+    legend: {
+      display: datasets.length <= MOST_IN_LEGEND,
+      labels: { usePointStyle: true, sort: (a, b) => a.datasetIndex - b.datasetIndex },
+    },
     tooltip: { callbacks: { label } },
   };
   return { type: "scatter", data: { datasets }, options: { scales: { x, y }, plugins } };
@@ -112,6 +124,31 @@ function barChart(spec) {
   };
 }
 
+// A PNG with its title, on white.
+function pictureOf(figure) {
+  const chart = figure.querySelector("canvas");
+  const scale = chart.width / chart.clientWidth;
+  const top = Math.round(28 * scale);
+  const picture = document.createElement("canvas");
+  Object.assign(picture, { width: chart.width, height: chart.height + top });
+  const pen = picture.getContext("2d");
+  pen.fillStyle = "#fff";
+  pen.fillRect(0, 0, picture.width, picture.height);
+  pen.drawImage(chart, 0, top);
+  Object.assign(pen, { fillStyle: "#1d2733", font: `600 ${15 * scale}px system-ui, sans-serif` });
+  pen.fillText(figure.querySelector("figcaption").textContent, 4 * scale, 19 * scale);
+  return picture.toDataURL("image/png");
+}
+
+function addSaveLink(figure) {
+  const title = figure.querySelector("figcaption").textContent;
+  const link = document.createElement("a");
+  Object.assign(link, { className: "save", textContent: "Save as PNG", href: "#" });
+  link.download = `${title.toLowerCase().replace(/[^a-z0-9]+/g, "-")}.png`;
+  link.addEventListener("click", () => { link.href = pictureOf(figure); });
+  figure.append(link);
+}
+
 function draw(figure) {
   if (figure.dataset.drawn || figure.closest("details:not([open])")) return;
   const spec = JSON.parse(figure.querySelector("script").textContent);
@@ -122,6 +159,7 @@ function draw(figure) {
   }
   const config = spec.kind === "bar" ? barChart(spec) : lineChart(spec);
   const chart = new Chart(figure.querySelector("canvas"), config);
+  addSaveLink(figure);
   figure.dataset.drawn = chart.getSortedVisibleDatasetMetas().length;
 }
 

@@ -2,21 +2,28 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <utility>
 #include <vector>
+
+#include "model/core/policies.h"
 
 namespace pvrdma {
 
-/// A fully associative cache that evicts the least recently used entry. It takes memory as it
-/// fills, and allocates nothing once full.
-class LruCache {
+/// A fully associative cache. It takes memory as it fills, and allocates nothing once full.
+class Cache {
  public:
-  explicit LruCache(std::size_t capacity) : capacity_(capacity) {}
+  /// Without a policy, it evicts the least recently used entry.
+  explicit Cache(std::size_t capacity, std::unique_ptr<ReplacementPolicy> policy = nullptr)
+      : capacity_(capacity), policy_(std::move(policy)) {}
 
-  /// Null on a miss. A hit becomes the most recently used entry.
+  /// Null on a miss.
   const std::uint64_t* find(std::uint64_t key) {
     for (std::uint32_t at = buckets_[bucket_of(key)]; at != kNone; at = entries_[at].chain) {
       if (entries_[at].key != key) continue;
-      if (entries_[kNone].older != at) {
+      if (policy_) [[unlikely]] {
+        policy_->on_hit(at - 1);
+      } else if (entries_[kNone].older != at) {
         unlink(at);
         link_as_newest(at);
       }
@@ -25,8 +32,8 @@ class LruCache {
     return nullptr;
   }
 
-  /// Does nothing but refresh a key that is present.
-  void insert(std::uint64_t key, std::uint64_t value = 0);
+  /// Does nothing but refresh a key that is present. Returns whether it evicted another.
+  bool insert(std::uint64_t key, std::uint64_t value = 0);
 
  private:
   /// Entry zero ends the hash chains, and closes the age list into a ring.
@@ -61,6 +68,7 @@ class LruCache {
   std::uint32_t add_entry();
 
   std::size_t capacity_;
+  std::unique_ptr<ReplacementPolicy> policy_;
   std::vector<Entry> entries_{1};
   std::vector<std::uint32_t> buckets_{kNone, kNone};
   unsigned shift_ = 63;
