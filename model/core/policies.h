@@ -1,6 +1,6 @@
 #pragma once
 
-// Choices that the adapter leaves to a policy. A parameter names one; docs/policies.md shows how to
+// Choices that the adapter leaves to a policy. A parameter names one; docs/load.md shows how to
 // add your own.
 
 #include <cstdint>

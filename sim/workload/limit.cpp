@@ -14,6 +14,7 @@ namespace {
 
 /// A resource that is busy for this share of the time is what the windows before it wait for.
 constexpr double kSaturated = 0.88;
+constexpr double kAlwaysBusy = 0.98;
 /// A window that keeps QPs waiting for this share of the time is too small.
 constexpr double kOftenFull = 0.12;
 /// A limit this near the tightest would take over before the throughput had gained much.
@@ -41,10 +42,15 @@ class Diagnosis {
     const std::vector<Suspect> busy = resources();
     const auto is_saturated = [](const Suspect& each) { return each.share >= kSaturated; };
     std::ranges::copy_if(busy, std::back_inserter(suspects), is_saturated);
+    const std::vector<Suspect> full = windows();
+    // The posting core is before every window, so what queues at one is not waiting for that core.
+    const auto is_poster = [this](const Suspect& each) {
+      return each.resource == "cpu" && each.at == node_name(channel_.src) &&
+             each.share < kAlwaysBusy;
+    };
+    if (!full.empty()) std::erase_if(suspects, is_poster);
     const std::size_t saturated = suspects.size();
-    for (Suspect& window : windows()) {
-      if (window.share >= kOftenFull) suspects.push_back(std::move(window));
-    }
+    suspects.insert(suspects.end(), full.begin(), full.end());
     if (saturated == 0) {
       Suspect depth = requests_in_flight();
       if (!depth.remedy.empty() || busy.empty()) suspects.push_back(std::move(depth));
@@ -53,6 +59,8 @@ class Diagnosis {
 
     const Suspect& first = suspects.front();
     Limit limit{first.resource, first.at, first.remedy};
+    if (limit.remedy.empty() && saturated != 0)
+      limit.remedy = remedies_.for_resource(first.resource, first.at);
     if (limit.remedy.empty()) limit.remedy = remedies_.shorter_round_trip();
     for (std::size_t i = 1; i < suspects.size(); ++i) {
       const bool is_near = i < saturated ? suspects[i].share >= kTie * std::min(first.share, 1.0)

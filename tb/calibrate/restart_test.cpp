@@ -34,7 +34,7 @@ void expect_rows_within(double percent, const std::string& rows, const std::stri
 TEST(Restart, ReachesALatencyOf50Microseconds) {
   const Scratch scratch;
   expect_fit_within(1, kFarFromUsual + "latency-50us.txt");
-  EXPECT_NEAR(figure_from("run send_lat -n 9 -I 0 --preset p.toml", "p50_ns"), 50000, 500);
+  EXPECT_NEAR(figure_from("run send_lat -n 1001 -I 0 --preset p.toml", "p50_ns"), 50000, 500);
 }
 
 TEST(Restart, ReachesAnyLongLatencyWhereverThePinsAllow) {

@@ -152,7 +152,7 @@ TEST(Params, ListsWhatIsSet) {
   EXPECT_EQ(rows["pcie.mps"]["value"], "512B");
   EXPECT_EQ(rows["pcie.mps"]["unit"], "size");
   EXPECT_EQ(rows["node.1.pcie.gen"]["value"], "2");
-  EXPECT_EQ(rows["node.1.pcie.gen"]["range"], "1 to 5");
+  EXPECT_EQ(rows["node.1.pcie.gen"]["range"], "1 to 6");
 }
 
 TEST(Params, TheReferencePageIsCurrent) {

@@ -24,7 +24,7 @@ TEST(Limit, EachKindIsNamedAndItsSettingLiftsIt) {
   for (const auto& [run, resource] : {
            std::pair{"write_bw -n 200", "link.tx"},
            {"write_bw -s 64", "cpu"},
-           {"read_bw -s 64", "device.max_rd_atomic"},
+           {"read_bw -s 64 --set link.delay=1us", "device.max_rd_atomic"},
            {"read_bw -s 64 -o 2", "device.max_rd_atomic"},
            {"write_bw -s 64 -t 4", "depth"},
            {"write_bw -s 64 -q 8 --window 2 -n 200", "window"},

@@ -57,7 +57,7 @@ TEST(Plan, RefusesATestWithItsCause) {
       {{.name = "write_bw", .qps = 0}, "QPs"},
       {{.name = "write_bw", .qps = 5000}, "device.max_qp"},
       {{.name = "write_bw", .qps = 3000, .bidirectional = true}, "device.max_qp"},
-      {{.name = "write_bw", .sizes = {1 << 28}, .qps = 5}, "1 GiB"},
+      {{.name = "write_bw", .sizes = {1 << 28}, .qps = 1100}, "256 GiB"},
       {{.name = "write_bw", .tx_depth = 0}, "send depth"},
       {{.name = "write_bw", .post_list = 0}, "post list"},
       {{.name = "write_bw", .post_list = 200}, "post list"},
@@ -87,7 +87,7 @@ TEST(Settings, OneForANodeBeatsOneForAllAndIsEchoed) {
   const SystemParams params = SystemParams::from({{"node.1.pcie.gen", "2"}, {"pcie.gen", "5"}}, 2);
   EXPECT_EQ(params.node(0).host.pcie.gen, 5);
   EXPECT_EQ(params.node(1).host.pcie.gen, 2);
-  EXPECT_THAT(params.echo().back(), testing::Pair("node.1.pcie.gen", "2"));
+  EXPECT_THAT(*(params.echo().end() - 2), testing::Pair("node.1.pcie.gen", "2"));
   for (const char* key : {"node.2.pcie.gen", "node.x.pcie.gen", "node.1", "node.1.switch.hops"}) {
     EXPECT_THROW(SystemParams::from({{key, "1"}}, 2), InputError) << key;
   }

@@ -46,7 +46,7 @@ TEST(Examples, IncastIsFairWithPfcAndRetriesWithout) {
     EXPECT_EQ(result.counters.at("roce.retransmits"), 0);
     EXPECT_THAT(result.pcie, testing::IsEmpty());
   }
-  for (const Result& result : results_of(example("incast-lossy"))) {
+  for (const Result& result : results_of(example("incast-lossy", {{"pcie.link_overhead", "5%"}}))) {
     EXPECT_GT(stage_ns(result.tail_stages, "retry"), 0.5e6);
   }
 }

@@ -150,7 +150,7 @@ TEST(Timing, BothWaysCarryTwiceAsMuch) {
 
 TEST(Timing, DmaAloneIsBoundByItsTlps) {
   constexpr double kGen3x8 = 8 * 8 * 128.0 / 130 * 0.95;
-  const Settings link{{"pcie.gen", "3"}, {"pcie.lanes", "8"}};
+  const Settings link{{"pcie.gen", "3"}, {"pcie.lanes", "8"}, {"pcie.link_overhead", "5%"}};
   TestSpec spec = short_test("dma_bw", 1024, 5000);
   EXPECT_NEAR(result_of(spec, link).bandwidth_gbps.value(), kGen3x8 * 256 / (256 + 20), 0.1);
   spec.direction = DmaDirection::write;

@@ -1,4 +1,4 @@
-// Two policies of a user's own. docs/policies.md runs them.
+// Two policies of a user's own. docs/load.md says how to run them.
 
 #include <cstdint>
 #include <memory>
