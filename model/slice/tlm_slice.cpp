@@ -118,7 +118,7 @@ class TlmSlice final : public ClockedSlice {
   void issue_doorbell_step(Cycle start) {
     if (start < doorbells_free_) return;
     if (dequeue_from() <= start) {
-      staged_.emplace();
+      staged_ = DoorbellStep{};
       return;
     }
     const auto port =

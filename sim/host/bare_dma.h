@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <systemc>
+#include <utility>
 
 #include "model/dma/dma_engine.h"
 #include "model/dma/dma_port.h"
@@ -16,7 +17,7 @@ class BareDma : public sc_core::sc_module {
 
   BareDma(const sc_core::sc_module_name& name, DmaParams params, const Scope& scope,
           DmaTarget& host, std::uint32_t max_read_request = PciSettings().max_read_request)
-      : sc_module(name), engine_("engine", ordered(params), scope) {
+      : sc_module(name), engine_("engine", ordered(std::move(params)), scope) {
     port.socket().bind(engine_.from_qp_engine.socket);
     engine_.host.socket.bind(host.socket());
     engine_.reset.bind(tied_low_);

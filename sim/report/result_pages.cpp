@@ -117,6 +117,17 @@ std::string the_first(std::size_t most, const std::vector<NamedResult>& all) {
   return all.size() > most ? fmt::format(" (the first {})", most) : "";
 }
 
+/// At even steps from the highest p99 to the lowest.
+std::vector<NamedResult> spread_by_p99(std::vector<NamedResult> all, std::size_t count) {
+  std::ranges::stable_sort(all, std::greater(), [](const NamedResult& plotted) {
+    return plotted.result->latency_ns.value_or(Latency{}).p99;
+  });
+  std::vector<NamedResult> chosen;
+  chosen.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) chosen.push_back(all[i * (all.size() - 1) / (count - 1)]);
+  return chosen;
+}
+
 }  // namespace
 
 void add_overview(Page& page, const std::vector<NamedResult>& all) {
@@ -167,13 +178,16 @@ std::string to_html(const Report& report) {
     curves.add(result, result.flow, static_cast<double>(result.bytes));
   }
   if (sizes) curves.draw(page, size_axis());
-  add_overview(page, all);
-  const bool crowded = outcome.total && outcome.results.size() > kMostFlowsListed;
-  page.table(summary_table(report, crowded ? kMostFlowsListed : SIZE_MAX));
-  if (crowded) {
+  if (outcome.total && all.size() > kMostFlowsListed) {
+    page.table(summary_table(report, kMostFlowsListed));
     page.begin_folded("Every flow");
     page.table(summary_table(report));
     page.end_folded();
+    page.heading(fmt::format("{} flows, from the highest p99 to the lowest", kMostDistributions));
+    add_overview(page, spread_by_p99(all, kMostDistributions));
+  } else {
+    add_overview(page, all);
+    page.table(summary_table(report));
   }
   add_each_result(page, all);
   add_parameters(page, outcome, "Parameters");

@@ -178,9 +178,10 @@ void keep_extremes(Table& table, const std::vector<Result>& results, std::size_t
   });
   const std::size_t best = most / 4;
   std::vector<Table::Row> rows;
+  rows.reserve(most + 1);
   for (std::size_t i = 0; i < most - best; ++i) rows.push_back(table.rows[order[i]]);
   rows.emplace_back(table.header.size())[column_of(table, "flow")] =
-      fmt::format("({} more, between these by p99)", results.size() - most);
+      fmt::format("({} more)", results.size() - most);
   for (std::size_t i = order.size() - best; i < order.size(); ++i)
     rows.push_back(table.rows[order[i]]);
   table.rows = std::move(rows);

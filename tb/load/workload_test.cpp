@@ -110,13 +110,14 @@ constexpr const char* kManyFlows =
 
 TEST(Total, ItIsAllBytesOverAllTheTimeAndCrowdsStayShort) {
   const Scratch scratch;
-  const Finished run = sim("run " + save("many.toml", kManyFlows) + " --json r.json");
+  const Finished run = sim("run " + save("many.toml", kManyFlows) + " --json r.json --html r.html");
   const Json total = json_file("r.json").at("total");
   const double ns = total.at("duration_ns");
   EXPECT_NEAR(total.at("bandwidth_gbps"), 72 * 10 * 1024 * 8 / ns, 1e-6);
   EXPECT_NEAR(total.at("rate_mpps"), 72 * 10 * 1000 / ns, 1e-6);
   EXPECT_THAT(run.out,
               testing::AllOf(HasSubstr("(32 more"), testing::ContainsRegex("\ntotal +720")));
+  EXPECT_THAT(load("r.html"), HasSubstr("12 flows, from the highest p99 to the lowest"));
 }
 
 TEST(Explain, ItTriesWindowsAndRanksByATotal) {
