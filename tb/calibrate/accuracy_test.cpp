@@ -80,12 +80,15 @@ TEST(Accuracy, Connectx3GivesItsCurves) { expect_connectx3(check_preset("connect
 
 TEST(SlowAccuracy, AFitToWritesWithNothingPinnedPredictsSendsAndReads) {
   const Scratch scratch;
-  const auto points = records_from("calibrate " + kPublished + " --system cx3-ib40 --out p.toml");
-  for (const CsvRecord& point : points) {
-    const std::string& test = point.at("test");
+  auto points = records_from("calibrate " + kPublished + " --system cx3-ib40 --out p.toml");
+  for (CsvRecord& point : points) {
+    std::string& test = point.at("test");
+    test = test.substr(0, test.find(" --host_cost"));
+    const bool sets_host = (test == "send_bw" || test == "read_bw") && point.at("bytes") == "64";
+    const char* other = sets_host ? "host" : "predicted";
     const bool given =
         test.starts_with("write") || (test.ends_with("lat") && point.at("bytes") == "2");
-    EXPECT_EQ(point.at("role"), given ? "fitted" : "predicted");
+    EXPECT_EQ(point.at("role"), given ? "fitted" : other);
   }
   expect_connectx3(points);
 }
