@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/roce/source_port.h"
+
 namespace pvrdma {
 
 const abi::Gid* GidTable::at(std::uint32_t index) const {
@@ -30,7 +32,6 @@ std::optional<roce::Route> GidTable::route(const abi::GlobalRoute& to, const abi
   const bool ipv4 = roce::is_ipv4(to.dgid);
   if (!roce_v1_ && ipv4 != roce::is_ipv4(*source)) return std::nullopt;
 
-  constexpr std::uint16_t kDynamicPorts = 0xC000;
   roce::Route route;
   route.encapsulation = ipv4 ? roce::Encapsulation::ipv4 : roce::Encapsulation::ipv6;
   if (roce_v1_) route.encapsulation = roce::Encapsulation::v1;
@@ -41,7 +42,7 @@ std::optional<roce::Route> GidTable::route(const abi::GlobalRoute& to, const abi
   route.traffic_class = to.traffic_class;
   if (to.hop_limit != 0) route.hop_limit = to.hop_limit;
   route.flow_label = to.flow_label;
-  route.source_port = static_cast<std::uint16_t>(kDynamicPorts | (source_qpn ^ source_qpn >> 14));
+  route.source_port = roce::source_port_of(source_qpn);
   return route;
 }
 

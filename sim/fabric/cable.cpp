@@ -2,32 +2,9 @@
 
 #include <utility>
 
+#include "sim/fabric/frame_headers.h"
+
 namespace pvrdma::sim {
-namespace {
-
-constexpr std::uint32_t kEthernetHeaderBytes = 14;
-constexpr std::uint32_t kShortestFrame = 60;
-constexpr std::uint32_t kFcsPreambleAndGap = 4 + 8 + 12;
-constexpr std::uint32_t kLrhAndVcrc = 8 + 2;
-
-/// What precedes the BTH, and InfiniBand does without inside one subnet.
-std::uint32_t routing_header_bytes(std::span<const std::uint8_t> frame) {
-  if (frame.size() < kEthernetHeaderBytes) return 0;
-  switch (frame[12] << 8 | frame[13]) {
-    case 0x0800: return kEthernetHeaderBytes + 20 + 8;
-    case 0x86dd: return kEthernetHeaderBytes + 40 + 8;
-    case 0x8915: return kEthernetHeaderBytes + 40;
-    default: return kEthernetHeaderBytes;
-  }
-}
-
-}  // namespace
-
-std::uint32_t wire_bytes(std::span<const std::uint8_t> frame, Framing framing) {
-  const auto size = static_cast<std::uint32_t>(frame.size());
-  if (framing == Framing::roce) return std::max(size, kShortestFrame) + kFcsPreambleAndGap;
-  return size - std::min(size, routing_header_bytes(frame)) + kLrhAndVcrc;
-}
 
 Cable::Cable(const LinkParams& params, const Scope& scope, const std::string& prefix,
              Time lookahead, Departure on_departure)
@@ -40,11 +17,8 @@ Cable::Cable(const LinkParams& params, const Scope& scope, const std::string& pr
       bytes_(scope, prefix + ".tx_wire_bytes"),
       pauses_(scope, prefix + ".pauses_received"),
       frame_signal_(scope.signal(prefix + ".tx_frame_bytes", 16)),
-      paused_signal_(scope.signal(prefix + ".paused", 1)) {}
-
-Time Cable::pause_trip() const {
-  return params_.delay + clock_(kShortestFrame + kFcsPreambleAndGap);
-}
+      paused_signal_(scope.signal(prefix + ".paused", 1)),
+      priorities_signal_(scope.signal(prefix + ".paused_priorities", kPriorities)) {}
 
 Time Cable::transmit(QueuedFrame& queued) {
   Frame& frame = *queued.frame;
@@ -62,29 +36,30 @@ Time Cable::transmit(QueuedFrame& queued) {
 }
 
 void Cable::enqueue(QueuedFrame queued) {
-  if (queue_.empty() && !paused_) {
+  if (sendable() == 0 && !is_paused(queued.priority)) {
     const Time start = std::max(queued.ready, port_.free_at());
     alarm_.ring_by(start - std::min(start, lookahead_));
   }
-  queue_.push(std::move(queued));
+  queues_.push(std::move(queued));
 }
 
 void Cable::drain() {
-  while (!queue_.empty() && !paused_) {
-    const Time start = std::max(queue_.front().ready, port_.free_at());
-    if (start > now() + lookahead_) {
-      alarm_.ring_by(start - lookahead_);
-      return;
-    }
-    QueuedFrame queued = queue_.pop();
+  const Time horizon = now() + lookahead_;
+  while (sendable() != 0) {
+    if (port_.free_at() > horizon) return alarm_.ring_by(port_.free_at() - lookahead_);
+    const unsigned priority = queues_.choose(sendable());
+    const Time ready = queues_[priority].front().ready;
+    if (ready > horizon) return alarm_.ring_by(ready - lookahead_);
+    QueuedFrame queued = queues_.pop(priority);
     transmit(queued);
   }
 }
 
-void Cable::set_paused(bool paused) {
-  if (paused) ++pauses_;
-  paused_ = paused || stuck_;
-  paused_signal_.set(paused_, now());
+void Cable::obey(PauseRequest request) {
+  if (request.pause) ++pauses_;
+  paused_ = (request.pause ? paused_ | request.priorities : paused_ & ~request.priorities) | stuck_;
+  paused_signal_.set(paused_ != 0, now());
+  priorities_signal_.set(paused_, now());
   drain();
 }
 

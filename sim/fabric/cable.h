@@ -3,30 +3,21 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <string>
 
 #include "model/core/alarm.h"
 #include "model/core/byte_clock.h"
 #include "model/core/delay_line.h"
-#include "model/core/fifo.h"
 #include "model/core/frame.h"
 #include "model/core/scope.h"
 #include "sim/fabric/fabric_params.h"
+#include "sim/fabric/priority_queues.h"
 
 namespace pvrdma::sim {
-
-/// The bytes of a link's time that an Ethernet frame takes, with checksums, preamble and gap.
-std::uint32_t wire_bytes(std::span<const std::uint8_t> frame, Framing framing);
 
 /// One direction of a cable, with the port that drives it: one frame at a time, unless paused.
 class Cable {
  public:
-  struct QueuedFrame {
-    FrameRef frame;
-    Time ready = 0;
-    std::uint32_t origin = 0;  ///< For the owner, who gets it back on departure.
-  };
   /// Called when a frame's place is settled. Both times are at the near end.
   using Departure = std::function<void(QueuedFrame&, Time first_bit, Time last_bit)>;
 
@@ -37,11 +28,13 @@ class Cable {
 
   const LinkParams& params() const { return params_; }
   Time time_of(std::uint64_t bytes) const { return clock_(bytes); }
-  /// How long a pause frame takes to come from the far end.
-  Time pause_trip() const;
+  PriorityQueues& queues() { return queues_; }
+  const PriorityQueues& queues() const { return queues_; }
+  bool is_paused(unsigned priority) const { return (paused_ >> priority & 1) != 0; }
 
-  bool is_clear(Time ready) const {
-    return queue_.empty() && !paused_ && std::max(ready, port_.free_at()) <= now() + lookahead_;
+  bool is_clear(const QueuedFrame& queued) const {
+    return sendable() == 0 && !is_paused(queued.priority) &&
+           std::max(queued.ready, port_.free_at()) <= now() + lookahead_;
   }
   /// Only if is_clear(). Returns when the port is free again.
   Time transmit(QueuedFrame& queued);
@@ -50,13 +43,24 @@ class Cable {
   /// Records that a frame queued for this port before it was offered.
   void add_wait(Time wait) { port_.add_wait(wait); }
 
-  /// The far end asks for a pause or lifts it, which takes effect after `trip`.
-  void request_pause(bool pause, Time trip) { requests_.push(now() + trip, pause); }
-  void pause_for_good() { paused_ = stuck_ = true; }
+  /// Takes the cable for a frame of the port's own, before all that are queued. Returns its start.
+  Time interject(Time duration) { return port_.reserve(now(), duration); }
+
+  /// The far end pauses a set of priorities, or lets them go on.
+  void hear_pause(std::uint8_t priorities, bool pause, Time at) {
+    requests_.push(at, {priorities, pause});
+  }
+  void pause_for_good() { paused_ = stuck_ = 0xff; }
 
  private:
+  struct PauseRequest {
+    std::uint8_t priorities = 0;
+    bool pause = false;
+  };
+
+  std::uint8_t sendable() const { return queues_.waiting() & ~paused_; }
   void drain();
-  void set_paused(bool paused);
+  void obey(PauseRequest request);
 
   LinkParams params_;
   ByteClock clock_;
@@ -68,10 +72,11 @@ class Cable {
   Count pauses_;
   Signal frame_signal_;
   Signal paused_signal_;
-  Fifo<QueuedFrame> queue_;
-  bool paused_ = false;
-  bool stuck_ = false;
-  DelayLine<bool> requests_{[this](bool pause) { set_paused(pause); }};
+  Signal priorities_signal_;
+  std::uint8_t paused_ = 0;
+  std::uint8_t stuck_ = 0;
+  PriorityQueues queues_;
+  DelayLine<PauseRequest> requests_{[this](PauseRequest request) { obey(request); }};
   Alarm alarm_{[this] { drain(); }};
 };
 

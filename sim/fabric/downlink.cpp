@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <string>
 
+#include "sim/fabric/fabric.h"
+
 namespace pvrdma::sim {
 
-Downlink::Downlink(const Scope& scope, bool pfc)
+Downlink::Downlink(const Scope& scope, bool pfc, Cable& outward)
     : port_(("to_node_" + std::to_string(scope.node())).c_str(), {}, [this] { on_ready(); }),
       monitor_(scope.monitor()),
       pfc_(pfc),
       dropped_(scope, "link.rx_dropped"),
-      pauses_(scope, "link.pauses_sent") {}
+      pauses_(outward, scope, "link", Fabric::mac_of(scope.node())) {}
 
 void Downlink::deliver(FrameRef& frame, Time arrival) {
   frame->tag().arrived = last_arrival_ = std::max(last_arrival_, arrival);
@@ -41,11 +43,8 @@ void Downlink::serve_held() {
     monitor_.report(held_.pop().frame->tag().operation, Fate::dropped);
   }
 
-  if (has_backlog() != pausing_ && feeder_ != nullptr) {
-    pausing_ = !pausing_;
-    if (pausing_) ++pauses_;
-    feeder_->request_pause(pausing_, feeder_->pause_trip());
-  }
+  // All priorities share the node's one receive buffer.
+  pauses_.set(0xff, has_backlog());
   if (!held_.empty()) alarm_.ring_by(has_backlog() ? open_at_ : held_.front().arrival);
 }
 

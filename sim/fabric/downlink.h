@@ -6,6 +6,7 @@
 #include "model/core/scope.h"
 #include "model/tlm/initiator_port.h"
 #include "sim/fabric/cable.h"
+#include "sim/fabric/pause_sender.h"
 
 namespace pvrdma::sim {
 
@@ -13,10 +14,11 @@ namespace pvrdma::sim {
 /// really arrives at a full node pauses the cable or, without PFC, is dropped.
 class Downlink {
  public:
-  Downlink(const Scope& scope, bool pfc);
+  /// `outward` is the node's own cable, on which its pause frames leave.
+  Downlink(const Scope& scope, bool pfc, Cable& outward);
 
   InitiatorPort::Socket& socket() { return port_.socket; }
-  void connect(Cable& feeder) { feeder_ = &feeder; }
+  void connect(Cable& feeder) { pauses_.connect(feeder); }
   /// `arrival` is that of the last bit. No frame overtakes an earlier one.
   void deliver(FrameRef& frame, Time arrival);
 
@@ -34,13 +36,11 @@ class Downlink {
   InitiatorPort port_;
   const Monitor& monitor_;
   bool pfc_;
-  Cable* feeder_ = nullptr;
   Count dropped_;
-  Count pauses_;
+  PauseSender pauses_;
   Fifo<Held> held_;
   Time open_at_ = 0;  ///< When the node takes another frame; kNever while it withholds END_REQ.
   Time last_arrival_ = 0;
-  bool pausing_ = false;
   Alarm alarm_{[this] { serve_held(); }};
 };
 

@@ -9,7 +9,7 @@ namespace pvrdma {
 
 struct EthernetCable::End {
   End(const sim::LinkParams& link, const Scope& scope, std::uint64_t seed)
-      : uplink(link, scope, seed, no_tap), downlink(scope, /*pfc=*/true) {}
+      : uplink(link, scope, seed, no_tap), downlink(scope, /*pfc=*/true, uplink.cable()) {}
 
   void send_to(End& peer) {
     peer.downlink.connect(uplink.cable());

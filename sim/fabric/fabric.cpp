@@ -4,14 +4,21 @@
 
 #include "model/core/input_error.h"
 #include "sim/fabric/downlink.h"
-#include "sim/fabric/switch.h"
+#include "sim/fabric/switch_graph.h"
 #include "sim/fabric/uplink.h"
 
 namespace pvrdma::sim {
+namespace {
+
+bool is_back_to_back(const SwitchParams& switches) {
+  return switches.hops == 0 && switches.fabric.is_star();
+}
+
+}  // namespace
 
 struct Fabric::NodePort {
   NodePort(const LinkParams& link, const Scope& scope, std::uint64_t seed, const Tap& tap, bool pfc)
-      : uplink(link, scope, seed, tap), downlink(scope, pfc) {}
+      : uplink(link, scope, seed, tap), downlink(scope, pfc, uplink.cable()) {}
 
   void send_to(NodePort& peer) {
     peer.downlink.connect(uplink.cable());
@@ -27,14 +34,14 @@ struct Fabric::NodePort {
 Fabric::Fabric(const sc_core::sc_module_name& name, const std::vector<LinkParams>& links,
                const SwitchParams& switches, std::uint64_t seed, Monitor& monitor)
     : sc_module(name) {
-  check(links.size(), switches);
+  check(links, switches);
   for (std::uint32_t node = 0; node < links.size(); ++node) {
     const Scope scope(monitor, fmt::format("node.{}", node), node);
     ports_.push_back(std::make_unique<NodePort>(links[node], scope, seed, tap_, switches.pfc));
   }
-  if (switches.hops > 0) {
-    switch_ = std::make_unique<Switch>(switches, monitor);
-    for (const auto& port : ports_) switch_->attach(port->uplink, port->downlink);
+  if (!is_back_to_back(switches)) {
+    switches_ = std::make_unique<SwitchGraph>(links.size(), switches, seed, monitor);
+    for (const auto& port : ports_) switches_->attach(port->uplink, port->downlink);
   } else if (ports_.size() == 2) {
     ports_[0]->send_to(*ports_[1]);
     ports_[1]->send_to(*ports_[0]);
@@ -43,12 +50,14 @@ Fabric::Fabric(const sc_core::sc_module_name& name, const std::vector<LinkParams
 
 Fabric::~Fabric() = default;
 
-void Fabric::check(std::size_t nodes, const SwitchParams& switches) {
+void Fabric::check(const std::vector<LinkParams>& links, const SwitchParams& switches) {
+  const std::size_t nodes = links.size();
   constexpr std::size_t kAddresses = 0xffff;
   if (nodes > kAddresses) {
     throw InputError(fmt::format("a fabric joins at most {} nodes, not {}", kAddresses, nodes));
   }
-  if (nodes > 2 && switches.hops == 0) {
+  if (!is_back_to_back(switches)) return SwitchGraph::check(links, switches);
+  if (nodes > 2) {
     throw InputError(
         fmt::format("{} nodes cannot share one cable: set switch.hops to 1 or more", nodes));
   }
@@ -64,6 +73,13 @@ TargetPort::Socket& Fabric::from_node(std::size_t node) { return ports_.at(node)
 InitiatorPort::Socket& Fabric::to_node(std::size_t node) {
   return ports_.at(node)->downlink.socket();
 }
+
+std::vector<std::string> Fabric::trunks_between(std::size_t from, std::size_t to,
+                                                const FlowKey& key) const {
+  return switches_ ? switches_->trunks_between(from, to, key) : std::vector<std::string>{};
+}
+
+std::uint64_t Fabric::longest_path() const { return switches_ ? switches_->longest_path() : 0; }
 
 void Fabric::inject(std::size_t node, std::span<const std::uint8_t> frame) {
   FrameRef copy = Frame::copy_of(frame);

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <systemc>
 #include <tlm>
 #include <utility>
@@ -18,10 +19,11 @@
 
 namespace pvrdma::sim {
 
-class Switch;
+struct FlowKey;
+class SwitchGraph;
 
-/// The network between the nodes: one cable back to back, or a cable from each to a switch.
-/// It reports as the components "node.N" and "switch.port.N".
+/// The network between the nodes: one cable back to back, or a cable from each to a graph of
+/// switches. It reports as the components "node.N", "switch.port.N" and "switch.NAME.to_NAME".
 class Fabric : public sc_core::sc_module {
  public:
   /// Sees each frame that a node sends, before any fault, and returns false to drop it.
@@ -32,8 +34,8 @@ class Fabric : public sc_core::sc_module {
          const SwitchParams& switches, std::uint64_t seed, Monitor& monitor);
   ~Fabric() override;
 
-  /// Throws InputError if so many nodes cannot be joined. It needs no SystemC kernel.
-  static void check(std::size_t nodes, const SwitchParams& switches);
+  /// Throws InputError if the nodes cannot be joined. It needs no SystemC kernel.
+  static void check(const std::vector<LinkParams>& links, const SwitchParams& switches);
   /// The address by which the switch knows a node: 02:00:00:00:00:01 for node 0, and upward.
   static std::array<std::uint8_t, 6> mac_of(std::size_t node);
 
@@ -41,6 +43,12 @@ class Fabric : public sc_core::sc_module {
   TargetPort::Socket& from_node(std::size_t node);
   /// For the node's `ethernet_in`.
   InitiatorPort::Socket& to_node(std::size_t node);
+
+  /// The components of the ports between switches that a flow's frames leave by.
+  std::vector<std::string> trunks_between(std::size_t from, std::size_t to,
+                                          const FlowKey& key) const;
+  /// The most switches between two nodes.
+  std::uint64_t longest_path() const;
 
   void set_tap(Tap tap) { tap_ = std::move(tap); }
   /// Hands a frame to a node now, behind those already on its cable. Only while simulating.
@@ -53,7 +61,7 @@ class Fabric : public sc_core::sc_module {
 
   Tap tap_;
   std::vector<std::unique_ptr<NodePort>> ports_;
-  std::unique_ptr<Switch> switch_;
+  std::unique_ptr<SwitchGraph> switches_;
 };
 
 }  // namespace pvrdma::sim

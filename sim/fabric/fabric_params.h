@@ -1,12 +1,19 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <memory>
 
 #include "model/core/parameters.h"
 #include "model/core/time.h"
 
 namespace pvrdma::sim {
 
+struct Topology;
+
+inline constexpr unsigned kPriorities = 8;
+
+enum class Shape : std::uint8_t { star, leaf_spine, fat_tree };
 enum class Framing : std::uint8_t { roce, infiniband };
 enum class Forwarding : std::uint8_t { store_and_forward, cut_through };
 
@@ -40,6 +47,26 @@ struct LinkParams {
   }
 };
 
+struct ShapeParams {
+  Shape shape = Shape::star;
+  std::uint64_t leaves = 4;
+  std::uint64_t spines = 4;
+  std::uint64_t uplink_rate = 0;
+  std::uint64_t k = 4;
+  std::shared_ptr<const Topology> graph;  ///< From a file. It takes the place of all the above.
+
+  bool is_star() const { return shape == Shape::star && !graph; }
+  void declare(ParameterTable& table);
+};
+
+struct EcnParams {
+  std::uint64_t kmin = 400'000;
+  std::uint64_t kmax = 1'600'000;
+  double pmax = 0.2;
+
+  void declare(ParameterTable& table);
+};
+
 /// What lies between the cables. A fabric has one set of these.
 struct SwitchParams {
   std::uint64_t hops = 0;
@@ -47,19 +74,23 @@ struct SwitchParams {
   Forwarding forwarding = Forwarding::store_and_forward;
   std::uint64_t buffer = 262144;
   bool pfc = true;
+  std::uint64_t shared_buffer = 0;
+  double alpha = 0.125;
+  std::uint64_t reserve = 4096;
+  std::uint64_t resume_offset = 3072;
+  std::uint64_t headroom = 0;
+  std::uint64_t strict_from = 0;
+  std::array<std::uint64_t, kPriorities> weights{1, 1, 1, 1, 1, 1, 1, 1};
+  EcnParams ecn;
+  ShapeParams fabric;
+  /// The cable of a node without settings of its own. Those between switches are modelled on it.
+  LinkParams usual_link;
 
-  void declare(ParameterTable& table) {
-    table.quantity("switch.hops", hops, Unit::count, {0, 16},
-                   "Switches between any two nodes; 0 is one cable, back to back");
-    table.quantity("switch.latency", latency, Unit::time, {0, kMillisecond},
-                   "Time that a frame spends in each idle switch");
-    table.choice("switch.forwarding", forwarding, {"store_and_forward", "cut_through"},
-                 "Whether a switch waits for a frame's last bit or only for its headers");
-    table.quantity("switch.buffer", buffer, Unit::size, {8192, 1 << 30},
-                   "Bytes queued per port before it pauses its sender or, without PFC, drops");
-    table.toggle("switch.pfc", pfc,
-                 "A full switch port or adapter pauses its sender instead of dropping frames");
+  /// How much faster than that cable a port is, by which its thresholds are multiplied.
+  double scale_of(const LinkParams& port) const {
+    return static_cast<double>(port.rate) / static_cast<double>(usual_link.rate);
   }
+  void declare(ParameterTable& table);
 };
 
 }  // namespace pvrdma::sim

@@ -1,42 +1,88 @@
 #pragma once
 
-#include <cstddef>
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "model/core/delay_line.h"
 #include "model/core/frame.h"
-#include "model/core/monitor.h"
 #include "sim/fabric/cable.h"
 #include "sim/fabric/downlink.h"
+#include "sim/fabric/ecn_marker.h"
 #include "sim/fabric/fabric_params.h"
-#include "sim/fabric/uplink.h"
+#include "sim/fabric/fault.h"
+#include "sim/fabric/pause_sender.h"
+#include "sim/fabric/switch_buffer.h"
 
 namespace pvrdma::sim {
 
-/// The switches between the nodes. Flows meet only in the last one on their way, at the port of
-/// their destination: the core before it never blocks, so it only adds each hop's time.
+/// An output-queued switch with eight priorities.
 class Switch {
  public:
-  Switch(const SwitchParams& params, Monitor& monitor);
-  ~Switch();
+  struct PortConfig {
+    Scope scope;
+    LinkParams link;  ///< Of both directions. Its loss strikes what leaves.
+    roce::Mac address{};
+    SwitchBuffer::Limits limits;
+    /// Switches before this one that never block, and so only add their time.
+    std::uint64_t further_hops = 0;
+  };
 
-  /// The node gets the next port, and with it the address that Fabric::mac_of gives that number.
-  void attach(Uplink& uplink, Downlink& downlink);
+  struct Port {
+    Port(Switch& its_switch, const PortConfig& config);
+
+    Switch& owner;
+    std::uint32_t index;
+    Scope scope;
+    std::uint64_t further_hops;
+    Downlink* node = nullptr;  ///< At the far end is this, or else `peer`.
+    Port* peer = nullptr;
+    bool floods = true;  ///< Whether it is on the tree that broadcasts follow.
+    Cable cable;
+    DelayLine<FrameRef> crossing;
+    Time core_free_at = 0;
+    SwitchBuffer::Limits limits;
+    std::array<SwitchBuffer::Account, kPriorities> accounts;
+    std::array<std::uint64_t, kPriorities> queued{};
+    std::uint64_t all_queued = 0;
+    PauseSender pauses;
+    EcnMarker marker;
+    std::optional<Fault> loss;
+    Count dropped;
+    Count unroutable;
+    Count peak;
+    Signal queue_signal;
+  };
+
+  /// The port by which a frame leaves; null unless it is for one known node.
+  using Router = std::function<Port*(Frame&)>;
+
+  /// `params` must outlive it.
+  Switch(const SwitchParams& params, std::uint64_t seed, Router router);
+
+  Port& add_port(const PortConfig& config);
+  const std::vector<std::unique_ptr<Port>>& ports() const { return ports_; }
+  const SwitchBuffer& buffer() const { return buffer_; }
+
+  /// Both times are at this end of the cable.
+  void receive(Port& in, FrameRef& frame, Time first_bit, Time last_bit);
+  /// Lifts each pause of the port that is no longer needed, since others may have freed the pool.
+  void review_pauses(Port& in);
 
  private:
-  struct Port;
-
-  Port* port_for(Frame& frame) const;
-  void receive(Port& in, FrameRef& frame, Time first_bit, Time last_bit);
   void forward(Port& in, FrameRef& frame);
-  void queued(Port& in, Port& out, FrameRef frame);
-  void depart(Port& out, Cable::QueuedFrame& queued, Time last_bit);
-  void set_pause(Port& in, bool pause) const;
-  std::uint64_t headroom_for(const Cable& uplink) const;
+  void enqueue(Port& in, Port& out, FrameRef frame);
+  void depart(Port& out, QueuedFrame& queued, Time first_bit, Time last_bit);
+  void release(Port& out, const QueuedFrame& queued);
+  void resume_if_drained(Port& in, unsigned priority);
 
-  SwitchParams params_;
-  Monitor& monitor_;
+  const SwitchParams& params_;
+  std::uint64_t seed_;
+  Router router_;
+  SwitchBuffer buffer_;
   std::vector<std::unique_ptr<Port>> ports_;
 };
 

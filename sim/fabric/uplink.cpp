@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/fabric/frame_headers.h"
+
 namespace pvrdma::sim {
 namespace {
-
-FrameRef duplicate_of(Frame& frame) {
-  FrameRef copy = Frame::copy_of(frame.bytes());
-  copy->tag().copy_from(frame.tag());
-  return copy;
-}
 
 // The Ethernet header is spared, so that the frame still reaches the receiver whose check it tests.
 void flip_a_bit(Frame& frame, Random& random) {
@@ -22,11 +18,6 @@ void flip_a_bit(Frame& frame, Random& random) {
 
 }  // namespace
 
-Fault::Fault(const Scope& scope, const std::string& name, double probability, std::uint64_t seed)
-    : probability_(probability), count_(scope, name) {
-  if (probability > 0) random_ = std::make_unique<Random>(seed, scope.name() + "." + name);
-}
-
 Uplink::Uplink(const LinkParams& params, const Scope& scope, std::uint64_t seed,
                const Fabric::Tap& tap)
     : port_(("from_node_" + std::to_string(scope.node())).c_str(),
@@ -34,24 +25,25 @@ Uplink::Uplink(const LinkParams& params, const Scope& scope, std::uint64_t seed,
       scope_(scope),
       tap_(tap),
       cable_(params, scope, "link", kLookahead,
-             [this](Cable::QueuedFrame& queued, Time first_bit, Time last_bit) {
+             [this](QueuedFrame& queued, Time first_bit, Time last_bit) {
                depart(queued, first_bit, last_bit);
              }),
       loss_(scope, "link.lost", params.loss, seed),
       corruption_(scope, "link.corrupted", params.corruption, seed),
       duplication_(scope, "link.duplicated", params.duplication, seed),
       reordering_(scope, "link.reordered", params.reordering, seed),
-      held_back_([this](FrameRef& frame) { cable_.enqueue({std::move(frame), now(), kFault}); }) {}
+      held_back_([this](FrameRef& frame) { send_again(std::move(frame), now()); }) {}
 
 Time Uplink::on_request(Payload& payload, Time at) {
   if (!payload.is_write()) {
     port_.respond(payload, tlm::TLM_COMMAND_ERROR_RESPONSE, at);
     return at;
   }
-  Cable::QueuedFrame queued{Frame::adopt(payload), at, kNode};
+  QueuedFrame queued{Frame::adopt(payload), at, kNode};
+  queued.priority = priority_of(queued.frame->bytes());
   cable_.add_wait(queued.frame->tag().wait);
-  if (!cable_.is_clear(at)) {
-    withheld_.push(&payload);
+  if (!cable_.is_clear(queued)) {
+    withheld_[queued.priority].push(&payload);
     queued.origin = kNodeWaiting;
     cable_.enqueue(std::move(queued));
     return kNever;
@@ -61,7 +53,7 @@ Time Uplink::on_request(Payload& payload, Time at) {
   return free_at;
 }
 
-void Uplink::depart(Cable::QueuedFrame& queued, Time first_bit, Time last_bit) {
+void Uplink::depart(QueuedFrame& queued, Time first_bit, Time last_bit) {
   // Until its first bit leaves, a frame waits in the adapter and not on the network.
   if (FrameTag& tag = queued.frame->tag(); tag.operation && queued.origin != kFault) {
     scope_.milestone(tag.operation, Stage::transmit, first_bit, kNever);
@@ -72,7 +64,12 @@ void Uplink::depart(Cable::QueuedFrame& queued, Time first_bit, Time last_bit) {
     if (sink_) sink_(queued.frame, first_bit + delay, last_bit + delay);
   }
   if (queued.origin == kNodeWaiting)
-    port_.respond(*withheld_.pop(), tlm::TLM_OK_RESPONSE, last_bit);
+    port_.respond(*withheld_[queued.priority].pop(), tlm::TLM_OK_RESPONSE, last_bit);
+}
+
+void Uplink::send_again(FrameRef frame, Time ready) {
+  const std::uint8_t priority = priority_of(frame->bytes());
+  cable_.enqueue({std::move(frame), ready, kFault, priority});
 }
 
 bool Uplink::survives(FrameRef& frame, Time first_bit) {
@@ -84,7 +81,7 @@ bool Uplink::survives(FrameRef& frame, Time first_bit) {
   }
   if (duplication_.strikes()) {
     monitor.report(frame->tag().operation, Fate::duplicated);
-    cable_.enqueue({duplicate_of(*frame), first_bit, kFault});
+    send_again(duplicate_of(*frame), first_bit);
   }
   if (corruption_.strikes()) {
     frame = duplicate_of(*frame);

@@ -1,39 +1,19 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
-#include <string>
 
 #include "model/core/delay_line.h"
 #include "model/core/frame.h"
-#include "model/core/random.h"
 #include "model/core/scope.h"
 #include "model/tlm/target_port.h"
 #include "sim/fabric/cable.h"
 #include "sim/fabric/fabric.h"
+#include "sim/fabric/fault.h"
 
 namespace pvrdma::sim {
-
-/// One kind of fault, which strikes frames at random from a stream of its own.
-class Fault {
- public:
-  Fault(const Scope& scope, const std::string& name, double probability, std::uint64_t seed);
-
-  bool strikes() {
-    if (!random_ || !random_->chance(probability_)) return false;
-    ++count_;
-    return true;
-  }
-  /// Only after it struck.
-  Random& random() { return *random_; }
-
- private:
-  double probability_;
-  Count count_;
-  std::unique_ptr<Random> random_;
-};
 
 /// Takes a node's frames onto its cable, where the faults strike.
 class Uplink {
@@ -54,7 +34,8 @@ class Uplink {
   enum Origin : std::uint8_t { kNode, kNodeWaiting, kFault };
 
   Time on_request(Payload& payload, Time at);
-  void depart(Cable::QueuedFrame& queued, Time first_bit, Time last_bit);
+  void depart(QueuedFrame& queued, Time first_bit, Time last_bit);
+  void send_again(FrameRef frame, Time ready);
   bool survives(FrameRef& frame, Time first_bit);
 
   TargetPort port_;
@@ -67,7 +48,8 @@ class Uplink {
   Fault duplication_;
   Fault reordering_;
   DelayLine<FrameRef> held_back_;
-  Fifo<Payload*> withheld_;  ///< The requests of the frames that wait for the cable.
+  /// The requests of the frames that wait for the cable.
+  std::array<Fifo<Payload*>, kPriorities> withheld_;
 };
 
 }  // namespace pvrdma::sim

@@ -149,7 +149,7 @@ struct Result {
 
 struct Outcome {
   /// Kinds: "completion_error", "wrong_data", "stall", "lost_wakeup", "interrupted", "end_of_time",
-  /// "setup", "bad_trace", and those of the slice.
+  /// "setup", "bad_trace", "deadlock", and those of the slice.
   std::optional<Failure> failure;
   /// Every parameter in the order of declaration, then each node.N.KEY that was set.
   std::vector<std::pair<std::string, std::string>> params;

@@ -36,26 +36,28 @@ void drop_idler_cores(std::vector<ResourceUse>& resources) {
 
 }  // namespace
 
-Window::Window(const Monitor& monitor, std::vector<std::uint32_t> nodes,
-               std::vector<const Cpu*> cores)
-    : monitor_(monitor), nodes_(std::move(nodes)), cores_(std::move(cores)) {}
+Window::Window(const Monitor& monitor, const std::vector<std::uint32_t>& nodes,
+               std::vector<const Cpu*> cores, std::set<std::string> trunks)
+    : monitor_(monitor), components_(std::move(trunks)), cores_(std::move(cores)) {
+  for (const std::uint32_t node : nodes) {
+    for (const char* kind : {"node.", "switch.port."})
+      components_.insert(kind + std::to_string(node));
+  }
+}
 
 Window::Reading Window::read() const {
   Reading reading;
-  for (const std::uint32_t node : std::set(nodes_.begin(), nodes_.end())) {
-    for (const char* kind : {"node.", "switch.port."}) {
-      const std::string name = kind + std::to_string(node);
-      if (!monitor_.has_component(name)) continue;
-      const Component component = monitor_.component(name);
-      for (const auto& [counter, value] : component.counters) {
-        // A peak is no sum, so it has no share in a window.
-        if (counter.find(".peak_") == std::string::npos) reading.counters[counter] += value;
-        if (counter.ends_with("hits") || counter.ends_with("misses"))
-          reading.lookups[name][counter] = value;
-      }
-      for (const auto& [resource, usage] : component.resources) {
-        if (resource != Cpu::kResource) reading.resources.emplace(std::pair(name, resource), usage);
-      }
+  for (const std::string& name : components_) {
+    if (!monitor_.has_component(name)) continue;
+    const Component component = monitor_.component(name);
+    for (const auto& [counter, value] : component.counters) {
+      // A peak is no sum, so it has no share in a window.
+      if (counter.find(".peak_") == std::string::npos) reading.counters[counter] += value;
+      if (counter.ends_with("hits") || counter.ends_with("misses"))
+        reading.lookups[name][counter] = value;
+    }
+    for (const auto& [resource, usage] : component.resources) {
+      if (resource != Cpu::kResource) reading.resources.emplace(std::pair(name, resource), usage);
     }
   }
   for (const Cpu* core : cores_) {

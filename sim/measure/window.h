@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,10 @@ namespace pvrdma::sim {
 /// What the counters and resources on one result's way did between two instants.
 class Window {
  public:
-  /// The way is through `nodes` and their switch ports. Of the nodes' cores only `cores` count.
-  Window(const Monitor& monitor, std::vector<std::uint32_t> nodes, std::vector<const Cpu*> cores);
+  /// The way is through `nodes` and their switch ports, and the components `trunks`. Of the nodes'
+  /// cores only `cores` count.
+  Window(const Monitor& monitor, const std::vector<std::uint32_t>& nodes,
+         std::vector<const Cpu*> cores, std::set<std::string> trunks = {});
 
   /// Forgets all before now.
   void open();
@@ -38,7 +41,7 @@ class Window {
   void report_caches(Result& result) const;
 
   const Monitor& monitor_;
-  std::vector<std::uint32_t> nodes_;
+  std::set<std::string> components_;
   std::vector<const Cpu*> cores_;
   Reading reading_;  ///< As it was when it opened; once closed, the change.
   bool open_ = false;

@@ -52,9 +52,17 @@ Metric find_metric(const std::string& name) {
 /// Sizes of tables, checks and settings of the simulator are not design choices.
 bool is_design_choice(std::string_view name) {
   if (name == "device.max_rd_atomic") return true;
-  constexpr std::array kOthers{
-      "sim.",        "trace.",          "device.max_",     "device.gids",        "device.version",
-      "device.ctl1", "slice.tolerance", "slice.skip_idle", "device.command_time"};
+  constexpr std::array kOthers{"sim.",
+                               "trace.",
+                               "device.max_",
+                               "device.gids",
+                               "device.version",
+                               "device.ctl1",
+                               "slice.tolerance",
+                               "slice.skip_idle",
+                               "device.command_time",
+                               "fabric.topology",
+                               "switch.weight"};
   return std::ranges::none_of(kOthers,
                               [name](const char* other) { return name.starts_with(other); });
 }

@@ -75,7 +75,8 @@ bool hardware_differs(const std::vector<Setting>& one, const std::vector<Setting
 
 bool is_prediction(const Preset& preset, const Config& config) {
   if (preset.prediction || hardware_differs(preset.settings, config.settings)) return true;
-  if (preset.fitted_to.empty()) return false;
+  const auto* scenario = std::get_if<Scenario>(&config.workload);
+  if (preset.fitted_to.empty()) return scenario != nullptr && scenario->topology;
   const auto* test = std::get_if<TestSpec>(&config.workload);
   return test == nullptr || leaves_the_fitted_tests(preset, *test);
 }

@@ -9,6 +9,7 @@
 #include "model/core/quantity.h"
 #include "sim/study/flow_keys.h"
 #include "sim/study/toml_file.h"
+#include "sim/study/topology_file.h"
 #include "sim/study/trace_file.h"
 #include "sim/workload/simulate.h"
 
@@ -56,15 +57,19 @@ void change_tables(std::vector<Entry>& tables, const Setting& setting) {
   }
   if (changed) return;
   if (keys.empty()) throw unknown_name("flow", name, names);
-  if (!named) keys.emplace_back("nodes");
+  if (!named) keys.insert(keys.end(), {"nodes", "topology"});
   throw unknown_name("scenario key", key, keys);
 }
 
-std::uint32_t read_node_count(const Entry& root) {
+std::uint32_t read_node_count(const Entry& root, const Topology* topology) {
+  const auto usual =
+      topology != nullptr ? static_cast<std::uint32_t>(topology->nodes.size()) : Scenario{}.nodes;
   const Entry* entry = root.find("nodes");
-  if (entry == nullptr) return Scenario{}.nodes;
-  return entry->reading([entry] {
+  if (entry == nullptr) return usual;
+  return entry->reading([&] {
     const std::uint64_t nodes = parse_quantity(entry->scalar(), Unit::count);
+    if (topology != nullptr && nodes != usual)
+      throw InputError(fmt::format("the topology has {} hosts, not {}", usual, nodes));
     if (nodes < 1 || nodes > kMaxNodes) {
       throw InputError(fmt::format("there may be 1 to {} nodes, not {}", kMaxNodes, nodes));
     }
@@ -135,21 +140,28 @@ bool is_workload_key(const std::string& key) {
 ScenarioFile read_scenario(const std::string& path, const std::vector<Setting>& below,
                            const std::vector<Setting>& above, TraceCache* traces) {
   Entry root = read_toml(path);
-  root.allow_only({"schema", "description", "nodes", "params", "flow", "trace"});
+  root.allow_only({"schema", "description", "nodes", "topology", "params", "flow", "trace"});
   std::vector<Entry> tables = named_tables(root, "flow");
   std::ranges::move(named_tables(root, "trace"), std::back_inserter(tables));
   if (tables.empty()) throw root.error("a scenario needs a [[flow]] or a [[trace]]");
   for (const Setting& setting : above) {
-    if (setting.key == "nodes") {
-      put(root, setting.key, setting.value, "nodes=" + setting.value);
+    if (setting.key == "nodes" || setting.key == "topology") {
+      put(root, setting.key, setting.value, setting.key + "=" + setting.value);
     } else if (is_workload_key(setting.key)) {
       change_tables(tables, setting);
     }
   }
 
-  const std::uint32_t nodes = read_node_count(root);
-  ScenarioFile file{
-      .scenario = {.nodes = nodes}, .settings = read_params(root, nodes), .files = {path}};
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  ScenarioFile file{.files = {path}};
+  if (const Entry* entry = root.find("topology")) {
+    TopologyFile graph = read_topology(file.files.emplace_back(folder / entry->scalar()));
+    file.scenario.topology = std::move(graph.topology);
+    file.settings = std::move(graph.settings);
+  }
+  const std::uint32_t nodes = file.scenario.nodes =
+      read_node_count(root, file.scenario.topology.get());
+  std::ranges::copy(read_params(root, nodes), std::back_inserter(file.settings));
   std::vector<Setting> all = below;
   std::ranges::copy(file.settings, std::back_inserter(all));
   std::ranges::remove_copy_if(above, std::back_inserter(all), is_workload_key, &Setting::key);
@@ -162,7 +174,7 @@ ScenarioFile read_scenario(const std::string& path, const std::vector<Setting>& 
       check_flows(table, flows, nodes, params, names);
       std::ranges::copy(flows, std::back_inserter(file.scenario.flows));
     } else {
-      file.files.push_back(std::filesystem::path(path).parent_path() / table.at("file").scalar());
+      file.files.push_back(folder / table.at("file").scalar());
       file.scenario.traces.push_back(
           read_trace(file.files.back(), read_flow(table), nodes, traces));
       check_flows(table, file.scenario.traces.back().flows, nodes, params, names);

@@ -11,8 +11,8 @@ namespace pvrdma::sim {
 
 struct ScenarioFile {
   Scenario scenario;
-  std::vector<Setting> settings;   ///< Its [params].
-  std::vector<std::string> files;  ///< Itself and its traces.
+  std::vector<Setting> settings;   ///< The cables of its topology, then its [params].
+  std::vector<std::string> files;  ///< Itself, its topology and its traces.
 };
 
 /// Whether a key belongs to a scenario or a test rather than to the simulated system: it has no

@@ -10,15 +10,14 @@ std::string node_name(std::uint32_t node) { return fmt::format("node.{}", node);
 
 Rack::Rack(const SystemParams& params, std::uint32_t nodes, std::uint64_t seed,
            const SliceFactory& make_slice, Monitor& monitor, HostBuilder& hosts) {
-  Fabric::check(nodes, params.switches);
+  const std::vector<LinkParams> links = params.links(nodes);
+  Fabric::check(links, params.switches);
   adapters_.resize(nodes);
   std::vector<Scope> scopes;
-  std::vector<LinkParams> links;
   // Alarms of one instant ring in the order of their construction, so results depend on this one.
   for (std::uint32_t node = 0; node < nodes; ++node) {
     const NodeParams& own = params.node(node);
     const Scope& scope = scopes.emplace_back(monitor, node_name(node), node);
-    links.push_back(own.link);
     if (!hosts.build_host(own, scope)) continue;
     adapters_[node] =
         std::make_unique<Adapter>(fmt::format("adapter{}", node).c_str(), own.installed_adapter(),

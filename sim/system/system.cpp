@@ -15,7 +15,7 @@ struct System::Node {
 };
 
 System::System(const SystemConfig& config)
-    : params_(SystemParams::from(config.settings, config.nodes)),
+    : params_(SystemParams::from(config.settings, config.nodes, config.topology)),
       seed_(config.seed),
       monitor_(config.monitor != nullptr ? *config.monitor : own_monitor_),
       rack_(params_, config.nodes, config.seed, config.make_slice, monitor_, *this) {

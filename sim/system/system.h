@@ -16,6 +16,7 @@ namespace pvrdma::sim {
 struct SystemConfig {
   std::vector<Setting> settings;
   std::uint32_t nodes = 2;
+  std::shared_ptr<const Topology> topology;  ///< If the settings do not describe it.
   std::uint64_t seed = 1;
   SliceFactory make_slice = tlm_slice_factory();
   /// Where everything reports; one of the system's own unless given. It must outlive the system.

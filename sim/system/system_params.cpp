@@ -37,7 +37,8 @@ std::pair<std::uint32_t, std::string_view> split_node_key(std::string_view key,
 
 }  // namespace
 
-SystemParams SystemParams::from(const std::vector<Setting>& settings, std::uint32_t nodes) {
+SystemParams SystemParams::from(const std::vector<Setting>& settings, std::uint32_t nodes,
+                                std::shared_ptr<const Topology> topology) {
   SystemParams params;
   ParameterTable all;
   params.declare(all);
@@ -60,6 +61,8 @@ SystemParams SystemParams::from(const std::vector<Setting>& settings, std::uint3
     }
     note_stated(key, params.special.at(node).adapter.slice);
   }
+  params.switches.usual_link = params.common.link;
+  params.switches.fabric.graph = std::move(topology);
   params.common.host.check();
   for (const auto& node : params.special) node.second.host.check();
   return params;
@@ -76,6 +79,12 @@ void SystemParams::declare(ParameterTable& table) {
 const NodeParams& SystemParams::node(std::uint32_t index) const {
   const auto found = special.find(index);
   return found == special.end() ? common : found->second;
+}
+
+std::vector<LinkParams> SystemParams::links(std::uint32_t nodes) const {
+  std::vector<LinkParams> all(nodes);
+  for (std::uint32_t index = 0; index < nodes; ++index) all[index] = node(index).link;
+  return all;
 }
 
 std::vector<std::pair<std::string, std::string>> SystemParams::echo() const {

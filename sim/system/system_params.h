@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -48,11 +49,13 @@ struct SystemParams {
 
   /// The defaults, then the settings in order. One for a node, "node.N.KEY", beats one for all,
   /// wherever it stands. Throws InputError.
-  static SystemParams from(const std::vector<Setting>& settings, std::uint32_t nodes);
+  static SystemParams from(const std::vector<Setting>& settings, std::uint32_t nodes,
+                           std::shared_ptr<const Topology> topology = {});
 
   /// Declares all but those in `special`.
   void declare(ParameterTable& table);
   const NodeParams& node(std::uint32_t index) const;
+  std::vector<LinkParams> links(std::uint32_t nodes) const;
   /// Every parameter and its value, then those that differ on a node.
   std::vector<std::pair<std::string, std::string>> echo() const;
 };

@@ -1,5 +1,8 @@
 #include "sim/workload/endpoint.h"
 
+#include "model/roce/source_port.h"
+#include "sim/fabric/frame_headers.h"
+
 namespace pvrdma::sim {
 
 Endpoint::Endpoint(Testbed& testbed, const Channel& channel, std::uint32_t node, Cores& cores,
@@ -45,6 +48,26 @@ void connect_ends(Endpoint& first, Endpoint& second, const Channel& channel) {
     connect(first.qp(index), second.qp(index), connection);
     first.testbed().continue_setup();
   }
+}
+
+std::set<std::string> trunks_between(const Endpoint& first, const Endpoint& second) {
+  System& system = first.testbed().system();
+  std::set<std::string> trunks;
+  if (system.params().switches.fabric.is_star()) return trunks;
+  for (const auto& [from, to] : {std::pair(&first, &second), std::pair(&second, &first)}) {
+    const bool has_udp = system.host(from->node()).driver().caps().gid_types != abi::kGidTypeRoceV1;
+    for (std::uint32_t index = 0; index < first.qps(); ++index) {
+      const QpAddress source = from->qp(index).address();
+      FlowKey key{source.gid, to->qp(index).address().gid};
+      if (has_udp) {
+        key.source_port = roce::source_port_of(source.qpn);
+        key.destination_port = roce::kUdpPort;
+      }
+      for (std::string& trunk : system.fabric().trunks_between(from->node(), to->node(), key))
+        trunks.insert(std::move(trunk));
+    }
+  }
+  return trunks;
 }
 
 }  // namespace pvrdma::sim

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "sim/workload/cores.h"
@@ -22,6 +24,7 @@ class Endpoint {
 
   Testbed& testbed() const { return testbed_; }
   std::uint32_t node() const { return node_; }
+  std::uint32_t qps() const { return static_cast<std::uint32_t>(qps_.size()); }
   QueuePair& qp(std::uint32_t index) const { return *qps_[index]; }
   std::uint32_t threads() const { return static_cast<std::uint32_t>(threads_.size()); }
   std::uint32_t thread_of(std::uint32_t qp) const { return threads() == 1 ? 0 : qp % threads(); }
@@ -50,5 +53,7 @@ class Endpoint {
 
 /// Connects each QP of one end to its twin at the other.
 void connect_ends(Endpoint& first, Endpoint& second, const Channel& channel);
+/// The components of the ports between switches that their frames cross, either way.
+std::set<std::string> trunks_between(const Endpoint& first, const Endpoint& second);
 
 }  // namespace pvrdma::sim

@@ -61,7 +61,8 @@ class Diagnosis {
     Limit limit{first.resource, first.at, first.remedy};
     if (limit.remedy.empty() && saturated != 0)
       limit.remedy = remedies_.for_resource(first.resource, first.at);
-    if (limit.remedy.empty()) limit.remedy = remedies_.shorter_round_trip();
+    if (limit.remedy.empty() && !Remedies::is_trunk(first.at))
+      limit.remedy = remedies_.shorter_round_trip();
     for (std::size_t i = 1; i < suspects.size(); ++i) {
       const bool is_near = i < saturated ? suspects[i].share >= kTie * std::min(first.share, 1.0)
                                          : saturated == 0 || first.share < kTie;

@@ -6,12 +6,21 @@
 #include "sim/workload/runner.h"
 
 namespace pvrdma::sim {
+namespace {
+
+std::set<std::string> trunks_of(const std::vector<Task*>& tasks) {
+  std::set<std::string> all;
+  for (const Task* task : tasks) all.merge(task->trunks());
+  return all;
+}
+
+}  // namespace
 
 Measurement::Measurement(Runner& runner, const Monitor& monitor, Tally& tally, Setup setup)
     : runner_(runner),
       tally_(tally),
       setup_(std::move(setup)),
-      window_(monitor, setup_.nodes, setup_.cores) {
+      window_(monitor, setup_.nodes, setup_.cores, trunks_of(setup_.tasks)) {
   tally.on_opening = [this] { window_.open(); };
 }
 

@@ -19,6 +19,7 @@ class PingPong : public Task, private Route::Listener {
   void begin(const Round& round, std::function<void()> finished) override;
   std::string waits_for() const override;
   Headway headway() const override;
+  std::set<std::string> trunks() const override { return trunks_between(client_, server_); }
 
  private:
   enum class State : std::uint8_t { idle, to_serve, in_flight, draining };

@@ -54,6 +54,7 @@ std::string Remedies::workload(const char* key, std::uint64_t value) const {
 }
 
 std::string Remedies::for_resource(const std::string& name, const std::string& component) const {
+  if (is_trunk(component)) return faster_trunks();
   const auto node =
       static_cast<std::uint32_t>(std::stoul(component.substr(component.rfind('.') + 1)));
   const QpParams& qp = params_.node(node).adapter.qp;
@@ -86,6 +87,14 @@ std::string Remedies::for_resource(const std::string& name, const std::string& c
   return doubled(count != counts.end() ? count->second : "link.rate", node);
 }
 
+std::string Remedies::faster_trunks() const {
+  const ShapeParams& fabric = params_.switches.fabric;
+  if (fabric.graph) return {};
+  const std::uint64_t rate =
+      fabric.uplink_rate != 0 ? fabric.uplink_rate : params_.common.link.rate;
+  return "fabric.uplink_rate=" + format_quantity(2 * rate, Unit::bit_rate);
+}
+
 std::string Remedies::wider_pcie(std::uint32_t node) const {
   const std::string lanes = doubled("pcie.lanes", node);
   const double gen = weight(params_.node(node).host.pcie.gen);
@@ -113,6 +122,7 @@ std::string Remedies::faster_core(std::uint32_t node) const {
 }
 
 std::string Remedies::no_drops() const {
+  if (params_.switches.pfc && params_.switches.headroom != 0) return "switch.headroom=0";
   return params_.switches.pfc ? doubled("qp.rx_buffer", channel_.dst) : "switch.pfc=on";
 }
 

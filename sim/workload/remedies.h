@@ -22,6 +22,11 @@ class Remedies {
     return scaled(key, node, 2);
   }
 
+  /// Whether a component is a port between switches. A topology file has no setting for one.
+  static bool is_trunk(const std::string& component) {
+    return component.find(".to_") != std::string::npos;
+  }
+
   std::string no_drops() const;
   std::string fewer_faults() const;
   std::string more_receives() const;
@@ -42,6 +47,7 @@ class Remedies {
   /// Halves the heaviest.
   std::string halved(std::initializer_list<Cost> costs, std::uint32_t node) const;
   std::string faster_core(std::uint32_t node) const;
+  std::string faster_trunks() const;
   std::string wider_pcie(std::uint32_t node) const;
   std::string workload(const char* key, std::uint64_t value) const;
 

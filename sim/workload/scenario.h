@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,8 @@
 #include "sim/workload/test_spec.h"
 
 namespace pvrdma::sim {
+
+struct Topology;
 
 inline constexpr std::uint32_t kMaxNodes = 1024;
 inline constexpr std::size_t kMaxFlows = 4096;
@@ -75,6 +78,7 @@ struct Scenario {
   std::uint32_t nodes = 2;
   std::vector<Flow> flows;
   std::vector<Trace> traces;
+  std::shared_ptr<const Topology> topology;  ///< From a file, with `nodes` nodes.
 };
 
 }  // namespace pvrdma::sim

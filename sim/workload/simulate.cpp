@@ -25,11 +25,17 @@ std::uint32_t count_nodes(const Config& config) {
   return scenario->nodes;
 }
 
+std::shared_ptr<const Topology> topology_of(const Config& config) {
+  const auto* scenario = std::get_if<Scenario>(&config.workload);
+  return scenario != nullptr ? scenario->topology : nullptr;
+}
+
 /// A configuration that has passed every check.
 struct Plan {
   explicit Plan(const Config& config)
-      : nodes(count_nodes(config)), params(SystemParams::from(config.settings, nodes)) {
-    Fabric::check(nodes, params.switches);
+      : nodes(count_nodes(config)),
+        params(SystemParams::from(config.settings, nodes, topology_of(config))) {
+    Fabric::check(params.links(nodes), params.switches);
     for (std::uint32_t node = 0; node < nodes && config.slice != SliceMode::tlm; ++node) {
       cosim::check_fits(params.node(node).adapter.slice_limits(), config.rtl->limits);
     }
@@ -82,6 +88,7 @@ class Simulation {
   void run_verbs() {
     System system({.settings = config_.settings,
                    .nodes = plan_.nodes,
+                   .topology = topology_of(config_),
                    .seed = config_.seed,
                    .make_slice = hooks_.make_slice
                                      ? hooks_.make_slice

@@ -24,6 +24,7 @@ class Stream : public Task, private Route::Listener {
   void begin(const Round& round, std::function<void()> finished) override;
   std::string waits_for() const override { return route_->waits_for(); }
   Headway headway() const override { return route_->headway(); }
+  std::set<std::string> trunks() const override { return trunks_between(requester_, responder_); }
 
   /// For a replay: one more request, meant to start now.
   void offer(std::uint32_t size);

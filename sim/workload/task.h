@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 
 #include "sim/workload/channel.h"
@@ -24,6 +25,8 @@ class Task {
   /// What it waits for. Empty while only the passing of time holds it up.
   virtual std::string waits_for() const = 0;
   virtual Headway headway() const = 0;
+  /// The components of the ports between switches that its frames cross.
+  virtual std::set<std::string> trunks() const { return {}; }
 };
 
 }  // namespace pvrdma::sim

@@ -7,6 +7,7 @@
 
 #include "model/core/byte_clock.h"
 #include "model/roce/syndrome.h"
+#include "sim/fabric/topology.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -24,17 +25,24 @@ Time local_round_trip(const NodeParams& node) {
              (kSecond / adapter.slice.clock);
 }
 
-Time wakeup_timeout_for(const NodeParams& node, const SystemParams& params, std::uint32_t nodes) {
+Time wakeup_timeout_for(const NodeParams& node, const SystemParams& params, std::uint32_t nodes,
+                        std::uint64_t hops, std::span<const Topology::Trunk> trunks) {
   const QpParams& qp = node.adapter.qp;
   const ByteClock pcie(node.host.pcie.tlp_rate());
-  const ByteClock wire(static_cast<double>(node.link.rate));
-  const std::uint64_t hops = params.switches.hops;
+  const SwitchParams& switches = params.switches;
+  LinkParams worst = node.link;
+  for (const Topology::Trunk& trunk : trunks) {
+    worst.rate = std::min(worst.rate, trunk.rate);
+    worst.delay = std::max(worst.delay, trunk.delay);
+  }
+  const ByteClock wire(static_cast<double>(worst.rate));
   const std::uint64_t queued =
-      qp.send_engines * qp.tx_buffer + hops * nodes * params.switches.buffer;
+      qp.send_engines * qp.tx_buffer +
+      hops * (switches.shared_buffer != 0 ? switches.shared_buffer : nodes * switches.buffer);
   // An hour of queueing is bound enough, and keeps the sum far from overflow.
-  const Time network = (hops + 1) * node.link.delay + hops * params.switches.latency +
+  const Time network = (hops + 1) * worst.delay + hops * switches.latency +
                        node.link.reorder_delay + qp.tx_latency + qp.rx_latency +
-                       wire(std::min(queued, node.link.rate / 8 * 3600));
+                       wire(std::min(queued, worst.rate / 8 * 3600));
   const Time host = 1000 * local_round_trip(node) + pcie(qp.rx_buffer) +
                     node.adapter.slice.moderation_time + node.host.cpu.interrupt_latency +
                     node.host.cpu.wakeup + node.host.cpu.stalls.time + node.host.cpu.pauses.time +
@@ -60,9 +68,12 @@ Testbed::Testbed(System& system, Runner& runner, std::uint64_t seed,
       tracker_(system.monitor()),
       datagrams_(system.monitor()) {
   const SystemParams& params = system.params();
+  const Topology topology = Topology::of(system.nodes(), params.switches);
   for (std::uint32_t index = 0; index < system.nodes(); ++index) {
     const NodeParams& node = params.node(index);
-    wakeup_timeout_ = std::max(wakeup_timeout_, wakeup_timeout_for(node, params, system.nodes()));
+    wakeup_timeout_ = std::max(wakeup_timeout_,
+                               wakeup_timeout_for(node, params, system.nodes(),
+                                                  system.fabric().longest_path(), topology.trunks));
     settling_ = std::max(settling_, 8 * local_round_trip(node));
   }
   Time stall_limit = 2 * wakeup_timeout_;

@@ -5,6 +5,7 @@
 #include <bit>
 #include <vector>
 
+#include "sim/fabric/frame_headers.h"
 #include "tb/fabric/test_network.h"
 
 namespace pvrdma::sim {
@@ -138,7 +139,7 @@ TEST(Faults, ReorderingLosesNothing) {
 
 TEST(Hooks, TapDropsInjectionArrivesAndAPausedPortStaysSilent) {
   TestNetwork net(2, {});
-  net.fabric.set_tap([](std::size_t node, auto frame) { return node != 0 || frame[15] != 1; });
+  net.fabric.set_tap([](std::size_t node, auto frame) { return node != 0 || frame[19] != 1; });
   net.fabric.pause_for_good(1);
   net[0].send(1, 64, 3);
   net[1].send(0, 64, 3);

@@ -110,7 +110,7 @@ TEST(Switch, AFrameCostsOneAlarmAmong256Ports) {
 }
 
 TEST(Switch, ThreeNodesNeedOne) {
-  EXPECT_THAT([] { Fabric::check(3, {}); },
+  EXPECT_THAT([] { Fabric::check(std::vector<LinkParams>(3), {}); },
               testing::ThrowsMessage<InputError>(testing::HasSubstr("switch.hops")));
 }
 

@@ -26,7 +26,7 @@ class TestNode : public sc_core::sc_module {
     Time held = 0;  ///< Until the node had room for it.
     std::vector<std::uint8_t> bytes;
     std::size_t sender() const { return bytes[11] - 1U; }
-    unsigned number() const { return bytes[14] << 8 | bytes[15]; }
+    unsigned number() const { return bytes[18] << 8 | bytes[19]; }
   };
 
   tlm_utils::simple_initiator_socket<TestNode> out{"out"};
@@ -36,6 +36,8 @@ class TestNode : public sc_core::sc_module {
   Time consume_time = 0;  ///< If not zero, END_REQ is withheld so long after each frame's arrival.
   Time own_wait = 0;      ///< What each frame says it has queued inside the node.
   Time lead = 0;          ///< How far ahead of its first bit a frame is offered.
+  std::uint8_t traffic_class = 0;  ///< Of the frames that send() makes next, as is the port.
+  std::uint16_t source_port = 0;
 
   TestNode(const sc_core::sc_module_name& name, std::size_t index)
       : sc_module(name), index_(index) {
@@ -49,8 +51,13 @@ class TestNode : public sc_core::sc_module {
       std::ranges::copy(to, bytes.begin());
       std::ranges::copy(Fabric::mac_of(index_), bytes.begin() + 6);
       bytes[12] = 0x08;
-      bytes[14] = sent.size() >> 8;
-      bytes[15] = sent.size();
+      bytes[15] = traffic_class;
+      bytes[18] = sent.size() >> 8;
+      bytes[19] = sent.size();
+      bytes[29] = index_;
+      bytes[33] = to[5];
+      bytes[34] = source_port >> 8;
+      bytes[35] = source_port;
       sent.push_back(bytes);
     }
     sender_.ring_by(0);
