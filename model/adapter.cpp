@@ -128,6 +128,10 @@ void Adapter::connect_modules(const Netlist::Modules& own_modules) {
 
 Adapter::~Adapter() = default;
 
+void Adapter::set_paused_priorities(std::uint8_t priorities) {
+  modules_->qp_engine.set_paused_priorities(priorities);
+}
+
 std::string Adapter::dump() const { return modules_->qp_engine.dump(false); }
 
 std::string Adapter::dump_waiting() const { return modules_->qp_engine.dump(true); }

@@ -18,7 +18,8 @@ namespace pvrdma {
 struct AdapterParams;
 
 struct AdapterConfig {
-  /// Changes to the declared defaults of the keys "device.", "option.", "dma.", "qp." and "slice.".
+  /// Changes to the declared defaults of the keys "device.", "option.", "dma.", "qp.", "cc." and
+  /// "slice.".
   std::vector<Setting> settings;
   /// The address of the Ethernet function that it is paired with.
   std::array<std::uint8_t, 6> mac{2, 0, 0, 0, 0, 1};
@@ -62,6 +63,10 @@ class Adapter : public sc_core::sc_module {
           const SliceFactory& make_slice = tlm_slice_factory(),
           const std::map<std::string, sc_core::sc_module*>& own_modules = {});
   ~Adapter() override;
+
+  /// The pause outputs of the MAC, which lies behind `ethernet_out`: a bit for each priority that
+  /// PFC holds. Without it, a withheld END_REQ holds them all.
+  void set_paused_priorities(std::uint8_t priorities);
 
   /// A line for each QP, which ends with what it waits for. For people, not for parsing.
   std::string dump() const;

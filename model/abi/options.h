@@ -4,6 +4,7 @@
 // `caps.device_cap_flags2`, which Linux never reads, and software opts in by using it.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -27,6 +28,25 @@ inline constexpr std::uint32_t kMrFlagPages2MiB = 1U << 8;
 inline constexpr std::uint32_t kMrFlagPages1GiB = 1U << 9;
 inline constexpr std::uint32_t kPageShift2MiB = 21;
 inline constexpr std::uint32_t kPageShift1GiB = 30;
+
+/// In the mask of any MODIFY_QP: the `reserved` bytes of its attributes are a QpShare.
+inline constexpr std::uint32_t kQpShare = 1U << 25;
+
+/// How much of the port a QP gets. Zero is the default of each.
+struct QpShare {
+  std::uint8_t weight = 0;      ///< Among the QPs of its priority.
+  std::uint32_t rate_kbps = 0;  ///< Its pace, in bytes on the wire.
+
+  using Bytes = std::array<std::uint8_t, 5>;
+  static constexpr QpShare from(const Bytes& bytes) {
+    return {bytes[0],
+            std::bit_cast<std::uint32_t>(std::array{bytes[1], bytes[2], bytes[3], bytes[4]})};
+  }
+  constexpr Bytes bytes() const {
+    const auto rate = std::bit_cast<std::array<std::uint8_t, 4>>(rate_kbps);
+    return {weight, rate[0], rate[1], rate[2], rate[3]};
+  }
+};
 
 /// A doorbell and its queue's producer index, written as one access of 8 bytes.
 struct IndexedDoorbell {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include "model/abi/options.h"
 #include "model/cmd/handlers.h"
 
 namespace pvrdma::handlers {
@@ -21,7 +22,7 @@ struct Transition {
 /// May be in any request. The alternate path is stored and never used.
 constexpr std::uint32_t kAlwaysAllowed =
     abi::kQpState | abi::kQpCurState | abi::kQpAccessFlags | abi::kQpPkeyIndex | abi::kQpPort |
-    abi::kQpQkey | abi::kQpMinRnrTimer | abi::kQpAltPath | abi::kQpPathMigState;
+    abi::kQpQkey | abi::kQpMinRnrTimer | abi::kQpAltPath | abi::kQpPathMigState | abi::kQpShare;
 constexpr std::uint32_t kRetrySettings =
     abi::kQpTimeout | abi::kQpRetryCnt | abi::kQpRnrRetry | abi::kQpMaxQpRdAtomic;
 
@@ -119,6 +120,7 @@ abi::QpAttr updated_attr(const DeviceParams& limits, Command& command,
   update.copy(abi::kQpMaxDestRdAtomic, &QpAttr::max_dest_rd_atomic, "max_dest_rd_atomic", 0,
               limits.max_rd_atomic, "device.max_rd_atomic");
   update.copy(abi::kQpPathMigState, &QpAttr::path_mig_state);
+  update.copy(abi::kQpShare, &QpAttr::reserved);
   update.copy(abi::kQpDestQpn, &QpAttr::dest_qp_num);
 
   QpAttr attr = update.result();

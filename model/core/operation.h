@@ -15,8 +15,10 @@ enum class Stage : std::uint8_t {
   index_fetch,
   wqe_fetch,
   schedule,
+  pace,
   page_walk,
   payload_read,
+  pause,
   transmit,
   wire,
   receive,
@@ -31,10 +33,10 @@ enum class Stage : std::uint8_t {
 };
 
 inline constexpr auto kStageNames = std::to_array<std::string_view>(
-    {"backlog",   "post",      "doorbell",       "context_fetch", "index_fetch",
-     "wqe_fetch", "schedule",  "page_walk",      "payload_read",  "transmit",
-     "wire",      "receive",   "recv_wqe_fetch", "payload_write", "ack",
-     "retry",     "cqe_write", "interrupt",      "poll",          "stall"});
+    {"backlog",   "post",      "doorbell",       "context_fetch", "index_fetch", "wqe_fetch",
+     "schedule",  "pace",      "page_walk",      "payload_read",  "pause",       "transmit",
+     "wire",      "receive",   "recv_wqe_fetch", "payload_write", "ack",         "retry",
+     "cqe_write", "interrupt", "poll",           "stall"});
 
 constexpr std::string_view name_of(Stage stage) {
   return kStageNames[static_cast<std::size_t>(stage)];

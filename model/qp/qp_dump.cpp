@@ -10,7 +10,7 @@ namespace {
 std::string send_wait(const SendContext& send, const SendWork& work, const Egress& egress) {
   const Requester& requester = send.requester;
   const std::uint32_t unacked = requester.unacked().value();
-  if (egress.paused()) return "the port, which is paused";
+  if (egress.paused(send)) return "the port, which is paused";
   if (send.completer.rnr_retries_used() > 0)
     return fmt::format("a receive WQE at the peer (RNR NAK of PSN {})", unacked);
   switch (work.blocker(send)) {
@@ -34,8 +34,8 @@ std::vector<std::string> waits_of(const SendContext& send, const ReceiveContext&
   if (send.queue.posted() != send.requester.oldest_sequence())
     waits.push_back("send queue waits for " + send_wait(send, work, egress));
   if (receive.has_reply() || receive.responses_launched > 0) {
-    waits.emplace_back(egress.paused() ? "responder waits for the port, which is paused"
-                                       : "responder waits for the send engine");
+    waits.emplace_back(egress.paused(send) ? "responder waits for the port, which is paused"
+                                           : "responder waits for the send engine");
   }
   if (receive.awaits_receive) waits.emplace_back("responder waits for a receive WQE's fetch");
   if (receive.holds_receive)

@@ -27,6 +27,10 @@ TargetPort::Socket& QpEngine::ethernet_in() { return parts_->receive_buffer.sock
 
 InitiatorPort::Socket& QpEngine::ethernet_out() { return parts_->egress.socket(); }
 
+void QpEngine::set_paused_priorities(std::uint8_t priorities) {
+  parts_->egress.set_paused_priorities(priorities);
+}
+
 Time QpEngine::on_doorbell(Payload& payload, Time at) {
   const auto offset = static_cast<std::uint32_t>(payload.get_address());
   if (payload.is_write()) {

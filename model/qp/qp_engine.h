@@ -57,6 +57,7 @@ class QpEngine : public sc_core::sc_module, private SliceClient {
   void count_violations(abi::PortAttr& port) const;
 
   void attach_event_rings(HostRing async, HostRing notifications);
+  void set_paused_priorities(std::uint8_t priorities);
   void set_quiesced(bool quiesced);
   /// Drops everything, before the objects are erased.
   void reset();

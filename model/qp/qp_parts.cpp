@@ -13,6 +13,7 @@ QpParts::QpParts(QpEnvironment environment, InterruptLine& interrupt, const Make
       wqes(env, cache),
       datapath(env),
       writer(env, states),
+      pacer(env),
       completions(env, states, interrupt),
       send_services{env, fetch_slots, states,
                     [this](std::uint32_t handle) { send_work.on_new_work(sends[handle]); }},
@@ -28,10 +29,13 @@ QpParts::QpParts(QpEnvironment environment, InterruptLine& interrupt, const Make
              [this](const FrameRef& frame) { return receive_buffer.loop_back(frame); }),
       receive_buffer(env, egress, datapath,
                      [this](FrameRef& frame) { ingress.on_frame(std::move(frame)); }),
-      ingress(env, receives, cache, receive_buffer, receive_work, acks),
-      engines({env, cache, send_work, replies,
-               [this](const SendEngine& engine) { egress.offer(engine); }},
-              sends),
+      ingress(env, receives, cache, receive_buffer, receive_work, acks,
+              {[this](std::uint32_t handle) { on_mark(sends[handle]); },
+               [this](std::uint32_t handle) { pacer.on_cnp(sends[handle]); }}),
+      engines(
+          {env, cache, send_work, replies, pacer,
+           [this](const SendEngine& engine, unsigned priority) { egress.offer(engine, priority); }},
+          sends),
       slice(make_slice()),
       doorbells(env, *slice, sends, send_work, receives, shared_queues) {
   completions.connect(*slice, slice_work,
@@ -42,6 +46,10 @@ void QpParts::add(QueuePair& qp) {
   sends.make(qp.handle, send_services);
   receives.make(qp.handle, receive_services);
   states.restart(qp.handle, &qp);
+}
+
+void QpParts::on_mark(SendContext& context) {
+  if (pacer.on_mark(context)) egress.queue_cnp(context);
 }
 
 void QpParts::on_context(std::uint32_t handle, std::uint8_t uses) {

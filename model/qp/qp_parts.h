@@ -28,6 +28,7 @@ struct QpParts {
   WqeTable wqes;
   Datapath datapath;
   PayloadWriter writer;
+  Pacer pacer;
 
   DrainBarrier slice_work;  ///< Completions and set-ups that the slice has yet to finish.
   CompletionPath completions;
@@ -54,6 +55,7 @@ struct QpParts {
   DoorbellPath doorbells;
 
  private:
+  void on_mark(SendContext& context);
   void on_context(std::uint32_t handle, std::uint8_t uses);
 };
 

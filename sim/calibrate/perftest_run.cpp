@@ -146,6 +146,8 @@ class Interpreter {
                         MeasuredRun& run, std::vector<std::string>& caveats) {
     const TestFlag& flag = *given.flag;
     const auto missing = [&] {
+      if (!flag.is_refused())
+        return fmt::format("it ran with {}, which hides the adapter's limits", given.name);
       return fmt::format("it ran with {}, and {} is not modelled", given.name, flag.feature);
     };
     switch (flag.bearing) {

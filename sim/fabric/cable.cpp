@@ -60,6 +60,7 @@ void Cable::obey(PauseRequest request) {
   paused_ = (request.pause ? paused_ | request.priorities : paused_ & ~request.priorities) | stuck_;
   paused_signal_.set(paused_ != 0, now());
   priorities_signal_.set(paused_, now());
+  if (on_pause) on_pause(paused_);
   drain();
 }
 

@@ -50,6 +50,8 @@ class Cable {
   void hear_pause(std::uint8_t priorities, bool pause, Time at) {
     requests_.push(at, {priorities, pause});
   }
+  /// Told of the paused priorities whenever the far end changes them.
+  std::function<void(std::uint8_t)> on_pause;
   void pause_for_good() { paused_ = stuck_ = 0xff; }
 
  private:

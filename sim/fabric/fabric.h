@@ -50,6 +50,9 @@ class Fabric : public sc_core::sc_module {
   /// The most switches between two nodes.
   std::uint64_t longest_path() const;
 
+  /// `listener` gets a bit for each priority that the node may not send, whenever that changes.
+  void on_pause(std::size_t node, std::function<void(std::uint8_t)> listener);
+
   void set_tap(Tap tap) { tap_ = std::move(tap); }
   /// Hands a frame to a node now, behind those already on its cable. Only while simulating.
   void inject(std::size_t node, std::span<const std::uint8_t> frame);

@@ -6,12 +6,13 @@
 
 #include "model/core/parameters.h"
 #include "model/core/time.h"
+#include "model/roce/congestion.h"
 
 namespace pvrdma::sim {
 
 struct Topology;
 
-inline constexpr unsigned kPriorities = 8;
+using roce::kPriorities;
 
 enum class Shape : std::uint8_t { star, leaf_spine, fat_tree };
 enum class Framing : std::uint8_t { roce, infiniband };

@@ -14,7 +14,6 @@ constexpr std::uint32_t kLrhAndVcrc = 8 + 2;
 constexpr std::uint16_t kIpv4 = 0x0800;
 constexpr std::uint16_t kIpv6 = 0x86dd;
 constexpr std::uint16_t kRoceV1 = 0x8915;
-constexpr std::uint8_t kCongested = 3;
 
 std::uint16_t big16(FrameBytes frame, std::size_t at) {
   return static_cast<std::uint16_t>(frame[at] << 8 | frame[at + 1]);
@@ -68,20 +67,20 @@ std::uint8_t traffic_class_of(FrameBytes frame) {
 }
 
 bool can_be_marked(FrameBytes frame) {
-  const unsigned ecn = traffic_class_of(frame) & kCongested;
-  return ecn != 0 && ecn != kCongested && ether_type(frame) != kRoceV1;
+  const unsigned ecn = traffic_class_of(frame) & roce::kEcnMarked;
+  return ecn != 0 && ecn != roce::kEcnMarked && ether_type(frame) != kRoceV1;
 }
 
 void mark_congestion(std::span<std::uint8_t> frame) {
   const std::span<std::uint8_t> ip = frame.subspan(kEthernetHeader);
   if (ether_type(frame) == kIpv6) {
-    ip[1] |= kCongested << 4;
+    ip[1] |= roce::kEcnMarked << 4;
     return;
   }
   // The checksum is adjusted, not made anew, so that a corrupted header stays corrupted.
-  std::uint32_t sum = (big16(ip, 10) ^ 0xffffU) + kCongested - (ip[1] & kCongested);
+  std::uint32_t sum = (big16(ip, 10) ^ 0xffffU) + roce::kEcnMarked - (ip[1] & roce::kEcnMarked);
   sum = ~(sum + (sum >> 16));
-  ip[1] |= kCongested;
+  ip[1] |= roce::kEcnMarked;
   ip[10] = static_cast<std::uint8_t>(sum >> 8);
   ip[11] = static_cast<std::uint8_t>(sum);
 }

@@ -22,7 +22,9 @@ std::uint32_t wire_bytes(FrameBytes frame, Framing framing);
 
 /// DSCP above two bits of ECN. Zero for a frame that has none.
 std::uint8_t traffic_class_of(FrameBytes frame);
-inline std::uint8_t priority_of(FrameBytes frame) { return traffic_class_of(frame) >> 5; }
+inline std::uint8_t priority_of(FrameBytes frame) {
+  return roce::priority_of(traffic_class_of(frame));
+}
 
 /// Whether it is IP, is ECN-capable and has no mark yet.
 bool can_be_marked(FrameBytes frame);

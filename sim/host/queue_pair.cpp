@@ -163,15 +163,20 @@ void QueuePair::connect(const QpAddress& peer, const Connection& connection) {
       .timeout = connection.timeout,
       .retry_cnt = connection.retries,
       .rnr_retry = connection.rnr_retries,
-      .ah_attr = {
-          .grh = {.dgid = peer.gid, .sgid_index = connection.gid_index, .hop_limit = kHopLimit},
-          .ah_flags = abi::kAhGrh,
-          .port_num = 1,
-          .dmac = peer.mac}};
+      .reserved = connection.share.bytes(),
+      .ah_attr = {.grh = {.dgid = peer.gid,
+                          .sgid_index = connection.gid_index,
+                          .hop_limit = kHopLimit,
+                          .traffic_class = connection.traffic_class},
+                  .ah_flags = abi::kAhGrh,
+                  .port_num = 1,
+                  .dmac = peer.mac}};
   const auto step = [&](abi::QpState state, std::uint32_t rc_mask, std::uint32_t datagram_mask) {
     if (state > connection.stop_at) return;
     attrs.qp_state = state;
-    modify(attrs, abi::kQpState | (type_ == abi::QpType::rc ? rc_mask : datagram_mask));
+    const bool shares = state == abi::QpState::rtr && attrs.reserved != abi::QpShare::Bytes{};
+    modify(attrs, abi::kQpState | (shares ? abi::kQpShare : 0) |
+                      (type_ == abi::QpType::rc ? rc_mask : datagram_mask));
   };
   step(abi::QpState::init, abi::kQpPkeyIndex | abi::kQpPort | abi::kQpAccessFlags,
        abi::kQpPkeyIndex | abi::kQpQkey | (type_ == abi::QpType::gsi ? 0 : abi::kQpPort));

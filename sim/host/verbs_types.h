@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "model/abi/options.h"
 #include "model/abi/work.h"
 
 namespace pvrdma::sim {
@@ -54,6 +55,8 @@ struct Connection {
   std::uint8_t gid_index = kIpv4Gid;
   std::uint32_t qkey = kDefaultQkey;  ///< A GSI QP always has its own.
   abi::QpState stop_at = abi::QpState::rts;
+  std::uint8_t traffic_class = 0;  ///< Of an RC QP. Its highest three bits are the priority.
+  abi::QpShare share{};
 };
 
 /// One SGE by value, or a view of several.

@@ -61,10 +61,25 @@ bool is_design_choice(std::string_view name) {
                                "slice.tolerance",
                                "slice.skip_idle",
                                "device.command_time",
-                               "fabric.topology",
-                               "switch.weight"};
+                               "fabric.topology"};
   return std::ranges::none_of(kOthers,
                               [name](const char* other) { return name.starts_with(other); });
+}
+
+/// False for a setting of something that the system does not have.
+bool is_in_use(std::string_view name, const Outcome& baseline) {
+  const auto differs = [&baseline](std::string_view key, std::string_view off) {
+    return std::ranges::any_of(baseline.params, [&](const auto& param) {
+      return without_node(param.first) == key && param.second != off;
+    });
+  };
+  if (name == "cc.algorithm") return true;
+  if (name.starts_with("cc.") || name.starts_with("ecn.")) return differs("cc.algorithm", "none");
+  if (name.starts_with("fabric.")) return differs("fabric.topology", "star");
+  if (name.starts_with("switch.weight")) return differs("switch.strict_from", "0");
+  const bool shapes_pool =
+      name == "switch.alpha" || name == "switch.reserve" || name == "switch.resume_offset";
+  return !shapes_pool || differs("switch.shared_buffer", format_quantity(0, Unit::size));
 }
 
 /// Half and double for a number, and every other value of anything else.
@@ -104,7 +119,7 @@ std::vector<Explanation::Effect> plan_effects(const Config& base, const Outcome&
   std::vector<Explanation::Effect> effects;
   for (const auto& [key, value] : baseline.params) {
     const Parameter& parameter = table.at(without_node(key));
-    if (!is_design_choice(parameter.name)) continue;
+    if (!is_design_choice(parameter.name) || !is_in_use(parameter.name, baseline)) continue;
     Explanation::Effect effect{.key = key, .value = value};
     for (const std::string& other : neighbours_of(parameter, value)) {
       Config trial = base;

@@ -28,6 +28,12 @@ void set_access(LoadShape& shape, const std::string& text) {
   shape.access = static_cast<Access>(found - access_names().begin());
 }
 
+void set_rate_limit(LoadShape& shape, const std::string& text) {
+  const std::string rate(trimmed(text));
+  const bool is_bare = rate.find_first_not_of("0123456789.") == std::string::npos;
+  shape.rate_limit = parse_quantity(is_bare ? rate + "Gbps" : rate, Unit::bit_rate);
+}
+
 }  // namespace
 
 const std::vector<LoadKey>& load_keys() {
@@ -57,7 +63,15 @@ const std::vector<LoadKey>& load_keys() {
       quantity_key("rnr_retry", &LoadShape::rnr_retry, Unit::count,
                    "Retries after an RNR NAK; 7 is without end"),
       quantity_key("min_rnr_timer", &LoadShape::min_rnr_timer, Unit::count,
-                   "The wait that an RNR NAK asks for, coded 0 to 31")};
+                   "The wait that an RNR NAK asks for, coded 0 to 31"),
+      quantity_key("priority", &LoadShape::priority, Unit::count, "0 to 7, the higher first"),
+      quantity_key("tclass", &LoadShape::tclass, Unit::count,
+                   "The IP traffic class, whose highest three bits are the priority"),
+      quantity_key("weight", &LoadShape::weight, Unit::count,
+                   "Each QP's share of its port within its priority, 1 to 255"),
+      {"rate_limit", "RATE", "The pace of each QP on the wire; a bare number is Gb/s",
+       set_rate_limit,
+       [](const LoadShape& shape) { return format_quantity(shape.rate_limit, Unit::bit_rate); }}};
   return keys;
 }
 

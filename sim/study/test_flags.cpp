@@ -77,7 +77,8 @@ constexpr MissingFeature kDeviceMemory{
     "leave it out for host memory, and --set host.memory_latency and pcie.lanes to the path's"};
 constexpr MissingFeature kDualPort{"a second port", "leave it out, and simulate one port"};
 constexpr MissingFeature kMulticast{"multicast", "use -c UD for datagrams to one peer"};
-constexpr MissingFeature kRateLimit{"a rate limiter", "use a scenario's flow with a 'rate'"};
+constexpr MissingFeature kRateLimit{"a rate limiter in software or in other units",
+                                    "give --rate_limit alone, in Gb/s"};
 constexpr MissingFeature kPause{"a pause between requests", "use a scenario's flow with a 'rate'"};
 constexpr MissingFeature kRawEthernet{"raw Ethernet", "use send_bw or send_lat with -c UD"};
 constexpr MissingFeature kOtherTransport{"the DC or SRD transport", "use -c RC"};
@@ -141,8 +142,9 @@ std::vector<TestFlag> with_load_flags(std::vector<TestFlag> flags) {
     const auto apply = [&each](TestSpec& test, const std::string& text) {
       each.apply(test.shape, text);
     };
-    flags.push_back(
-        {each.key, std::string("--") + each.key, each.value, each.help, apply, Bearing::defines});
+    const bool hides_limits = std::string_view(each.key) == "rate_limit";
+    flags.push_back({each.key, std::string("--") + each.key, each.value, each.help, apply,
+                     hides_limits ? Bearing::excludes : Bearing::defines});
   }
   return flags;
 }
@@ -222,7 +224,6 @@ const std::vector<TestFlag>& perftest_flags() {
       tuning("-i,--ib-port", "N"),
       tuning("-S,--sl", "N"),
       tuning("-T,--tos", "N"),
-      tuning("--tclass", "N"),
       tuning("--flow_label", "N"),
       tuning("-X,--vector", "N"),
       tuning("--disable_pcie_relaxed"),
@@ -257,7 +258,6 @@ const std::vector<TestFlag>& perftest_flags() {
       refused(kMulticast, "-g,--mcg"),
       refused(kMulticast, "-M,--MGID", "GID"),
       refused(kMulticast, "--connectionless"),
-      refused(kRateLimit, "--rate_limit", "RATE"),
       refused(kRateLimit, "--rate_units", "UNIT"),
       refused(kRateLimit, "--rate_limit_type", "TYPE"),
       refused(kRateLimit, "--burst_size", "N"),

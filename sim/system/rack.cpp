@@ -24,7 +24,14 @@ Rack::Rack(const SystemParams& params, std::uint32_t nodes, std::uint64_t seed,
                                   scope, Fabric::mac_of(node), make_slice);
   }
   fabric_ = std::make_unique<Fabric>("fabric", links, params.switches, seed, monitor);
-  for (const Scope& scope : scopes) hosts.bind_host(scope, adapters_[scope.node()].get(), *fabric_);
+  for (const Scope& scope : scopes) {
+    Adapter* adapter = adapters_[scope.node()].get();
+    hosts.bind_host(scope, adapter, *fabric_);
+    if (adapter == nullptr) continue;
+    fabric_->on_pause(scope.node(), [adapter](std::uint8_t priorities) {
+      adapter->set_paused_priorities(priorities);
+    });
+  }
 }
 
 std::string Rack::dump() const {

@@ -60,6 +60,13 @@ void check_shape(const Channel& channel) {
   check_range("the retry count", shape.retry_count, 0, 7);
   check_range("the RNR retry count", shape.rnr_retry, 0, 7);
   check_range("the RNR timer", shape.min_rnr_timer, 0, 31);
+  check_range("the priority", shape.priority, 0, channel.is_datagram() ? 0 : 7,
+              channel.is_datagram() ? "priorities of UD QPs are not modelled" : nullptr);
+  check_range("the traffic class", shape.tclass, 0, shape.priority != 0 ? 0 : 255,
+              shape.priority != 0 ? "a priority is stated too" : nullptr);
+  check_range("the weight", shape.weight, 0, 255);
+  if (shape.rate_limit != 0)
+    check_range("the rate limit in b/s", shape.rate_limit, 1'000'000, 4'000'000'000'000);
   check_range("the working set", shape.working_set, 0, kMaxWorkingSet, "256 GiB");
   if (shape.host_cost > kMillisecond) throw InputError("the host cost cannot exceed 1 ms");
   if (!(shape.zipf_exponent >= 0 && shape.zipf_exponent <= 10)) {
@@ -92,6 +99,11 @@ void describe_shape(const LoadShape& shape, Result& result) {
   add("retry_count", &LoadShape::retry_count);
   add("rnr_retry", &LoadShape::rnr_retry);
   add("min_rnr_timer", &LoadShape::min_rnr_timer);
+  add("priority", &LoadShape::priority);
+  add("tclass", &LoadShape::tclass);
+  add("weight", &LoadShape::weight);
+  if (shape.rate_limit != 0)
+    result.workload.emplace_back("rate_limit", format_quantity(shape.rate_limit, Unit::bit_rate));
   if (shape.host_cost != 0)
     result.workload.emplace_back("host_cost", format_quantity(shape.host_cost, Unit::time));
   if (shape.access != Access::sequential)

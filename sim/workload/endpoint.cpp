@@ -38,12 +38,16 @@ Endpoint::~Endpoint() {
 }
 
 void connect_ends(Endpoint& first, Endpoint& second, const Channel& channel) {
-  const Connection connection{.mtu = static_cast<std::uint32_t>(channel.mtu),
-                              .timeout = static_cast<std::uint8_t>(channel.qp_timeout),
-                              .retries = static_cast<std::uint8_t>(channel.shape.retry_count),
-                              .rnr_retries = static_cast<std::uint8_t>(channel.shape.rnr_retry),
-                              .rnr_timer = static_cast<std::uint8_t>(channel.shape.min_rnr_timer),
-                              .rd_atomic = static_cast<std::uint8_t>(channel.outstanding)};
+  const Connection connection{
+      .mtu = static_cast<std::uint32_t>(channel.mtu),
+      .timeout = static_cast<std::uint8_t>(channel.qp_timeout),
+      .retries = static_cast<std::uint8_t>(channel.shape.retry_count),
+      .rnr_retries = static_cast<std::uint8_t>(channel.shape.rnr_retry),
+      .rnr_timer = static_cast<std::uint8_t>(channel.shape.min_rnr_timer),
+      .rd_atomic = static_cast<std::uint8_t>(channel.outstanding),
+      .traffic_class = channel.shape.traffic_class(),
+      .share = {static_cast<std::uint8_t>(channel.shape.weight),
+                static_cast<std::uint32_t>(channel.shape.rate_limit / 1000)}};
   for (std::uint32_t index = 0; index < channel.qps; ++index) {
     connect(first.qp(index), second.qp(index), connection);
     first.testbed().continue_setup();

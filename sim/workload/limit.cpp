@@ -133,6 +133,12 @@ class Diagnosis {
     add_setting("pcie.posted_headers", receiver, wait_share("pcie.wait_ps.posted_headers", 1));
     add_setting("qp.rx_buffer", receiver, wait_share("qp.wait_ps.rx_buffer", 1));
     add_setting("qp.tx_buffer", sender, wait_share("qp.wait_ps.tx_buffer", engines));
+    const double paced = wait_share("qp.wait_ps.pace", qps);
+    if (channel_.shape.rate_limit != 0)
+      add("rate_limit", sender, paced, [&] { return remedies_.higher_rate_limit(); });
+    if (counter("cc.rp_cnp_handled") > 0)
+      add("congestion control", sender, paced,
+          [&] { return remedies_.doubled("cc.rpg_ai_rate", sender); });
     if (const double own = wait_share("qp.wait_ps.own_costs", qps); own > 0.8)
       add("costs of one QP", sender, own, [&] { return remedies_.cheaper_qp(sender); });
     if (channel_.fetches() && channel_.depth > channel_.outstanding) {

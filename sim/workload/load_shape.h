@@ -26,8 +26,13 @@ struct LoadShape {
   std::uint64_t retry_count = 7;
   std::uint64_t rnr_retry = 7;
   std::uint64_t min_rnr_timer = 12;
+  std::uint64_t priority = 0;
+  std::uint64_t tclass = 0;      ///< perftest's way to state a priority.
+  std::uint64_t weight = 0;      ///< Zero is not stated, and counts as one.
+  std::uint64_t rate_limit = 0;  ///< Of each QP, in bits a second on the wire; zero for none.
 
   bool operator==(const LoadShape&) const = default;
+  std::uint8_t traffic_class() const { return static_cast<std::uint8_t>(tclass | priority << 5); }
   /// Whether a QP may get no further request, so that each list must end in a completion.
   bool may_leave_qps() const { return access != Access::sequential || window != 0; }
 };

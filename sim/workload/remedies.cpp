@@ -182,6 +182,11 @@ std::string Remedies::cheaper_qp(std::uint32_t node) const {
   return doubled(own_rate ? "qp.read_rate" : "qp.send_rate", node);
 }
 
+std::string Remedies::higher_rate_limit() const {
+  return flow_prefix_ +
+         "rate_limit=" + format_quantity(2 * channel_.shape.rate_limit, Unit::bit_rate);
+}
+
 std::string Remedies::wider_window() const { return workload("window", 2 * channel_.shape.window); }
 
 std::string Remedies::deeper_queues() const {

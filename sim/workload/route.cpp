@@ -31,6 +31,8 @@ Route::Route(Testbed& testbed, Channel channel, Tally& tally, Endpoint& from, En
       queues_(channel_.qps) {
   for (std::uint32_t qp = 0; channel_.is_datagram() && qp < channel_.qps; ++qp) {
     destinations_.push_back(from.qp(qp).route_to(to.qp(qp).address()));
+    destinations_.back().av.sl_tclass_flowlabel = std::uint32_t{channel_.shape.traffic_class()}
+                                                  << 20;
   }
 
   const auto settled = [this](std::uint32_t thread) {

@@ -22,7 +22,7 @@ TEST(PastedCommand, TheServerAndTheIgnoredFlagsChangeNothing) {
   EXPECT_THAT(plain["warnings"], IsEmpty());
   for (const std::string more :
        {"-d mlx5_0 -F --report_gbits 127.0.0.1", "::1", "host-b.invalid", "-R", "-z", "--rdma_cm",
-        "-p 13000", "-N", "-H", "--cpu_util", "--report_gbit", "-R -T 41", "-S 0", "--tclass 106",
+        "-p 13000", "-N", "-H", "--cpu_util", "--report_gbit", "-R -T 41", "-S 0",
         "-x3 -i 1 --recv_post_list=1 --perform_warm_up"}) {
     EXPECT_EQ(json_of("run ib_write_bw -s 64 " + more + " -n 100"), plain) << more;
   }
@@ -47,7 +47,7 @@ TEST(PastedCommand, WhatIsNotModelledSaysWhatToUseInstead) {
                                                       {"--run_infinitely", "-D"},
                                                       {"--run_inf", "-D"},
                                                       {"--out_json", "--json"},
-                                                      {"--rate_limit=10", "'rate'"},
+                                                      {"--rate_units=p", "--rate_limit"},
                                                       {"--recv_post_list=8", "host.post_recv"},
                                                       {"--mr_per_qp", "share one"},
                                                       {"-c XRC", "-c RC"}}) {

@@ -6,6 +6,7 @@
 #include "model/core/parameters.h"
 #include "model/core/policy_registry.h"
 #include "model/core/time.h"
+#include "model/qp/common/cc_params.h"
 
 namespace pvrdma {
 
@@ -46,6 +47,7 @@ struct QpParams {
   std::uint64_t wqe_entries = 0;
   std::string scheduler = kRoundRobin;
   bool credits = true;
+  CcParams cc;
 
   void declare(ParameterTable& table) {
     const auto time = [&table](const char* name, Time& field, const char* meaning) {
@@ -110,6 +112,7 @@ struct QpParams {
     table.choice("qp.scheduler", scheduler, scheduler_names(),
                  "Which QP of a send engine sends the next packet");
     table.toggle("qp.credits", credits, "ACKs tell the requester how many receives are posted");
+    cc.declare(table);
   }
 };
 

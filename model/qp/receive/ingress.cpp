@@ -16,13 +16,15 @@ void count_taker(const ReceiveContext& context, const Inbound& inbound, int chan
 }  // namespace
 
 Ingress::Ingress(QpEnvironment& env, const ReceiveContexts& contexts, ContextCache& cache,
-                 ReceiveBuffer& buffer, ReceiveWork& requests, Acknowledgements& responses)
+                 ReceiveBuffer& buffer, ReceiveWork& requests, Acknowledgements& responses,
+                 Congestion congestion)
     : env_(env),
       contexts_(contexts),
       cache_(cache),
       buffer_(buffer),
       requests_(requests),
       responses_(responses),
+      congestion_(std::move(congestion)),
       signals_(env.scope, "rx") {}
 
 void Ingress::on_frame(FrameRef frame) {
@@ -41,9 +43,15 @@ void Ingress::on_frame(FrameRef frame) {
       error == roce::DecodeError::none ? find_context(inbound.packet) : nullptr;
   if (context == nullptr) {
     env_.scope.monitor().report(inbound.operation, Fate::dropped);
+  } else if (inbound.packet.headers.opcode == roce::kCnp) {
+    ++rx_packets_;
+    congestion_.on_cnp(context->handle());
   } else {
     const roce::Headers& headers = inbound.packet.headers;
     ++rx_packets_;
+    if ((inbound.packet.route.traffic_class & roce::kEcnMarked) == roce::kEcnMarked &&
+        context->qp->reliable())
+      congestion_.on_mark(context->handle());
     signals_.show(headers.opcode, headers.psn, headers.dest_qpn, now(), now());
     Fifo<Inbound>& queue =
         roce::info_of(headers.opcode).is_response() ? context->responses : context->requests;
@@ -84,7 +92,7 @@ ReceiveContext* Ingress::find_context(const roce::Packet& packet) {
 std::optional<std::string> Ingress::check_qp(const roce::Packet& packet, const QueuePair& qp) {
   constexpr std::uint16_t kFullMember = 0x8000;
   const roce::Headers& headers = packet.headers;
-  if (qp.reliable() ? !roce::is_reliable(headers.opcode)
+  if (qp.reliable() ? !roce::is_reliable(headers.opcode) && headers.opcode != roce::kCnp
                     : roce::info_of(headers.opcode).family != roce::Family::datagram) {
     return fmt::format("opcode {:#x} is not of the QP's transport",
                        static_cast<int>(headers.opcode));

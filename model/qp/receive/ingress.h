@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -17,8 +18,15 @@ namespace pvrdma {
 /// them waits for a context, a receive WQE or an atomic.
 class Ingress {
  public:
+  /// Where the news of congestion goes. Both take a QP's handle.
+  struct Congestion {
+    std::function<void(std::uint32_t)> on_mark;
+    std::function<void(std::uint32_t)> on_cnp;
+  };
+
   Ingress(QpEnvironment& env, const ReceiveContexts& contexts, ContextCache& cache,
-          ReceiveBuffer& buffer, ReceiveWork& requests, Acknowledgements& responses);
+          ReceiveBuffer& buffer, ReceiveWork& requests, Acknowledgements& responses,
+          Congestion congestion);
 
   /// Each frame is later released from the receive buffer.
   void on_frame(FrameRef frame);
@@ -45,6 +53,7 @@ class Ingress {
   ReceiveBuffer& buffer_;
   ReceiveWork& requests_;
   Acknowledgements& responses_;
+  Congestion congestion_;
   Inbound latest_;  ///< A member, since clearing a new one for each frame shows in a profile.
   DelayLine<ReceiveRef> resumes_{[this](ReceiveRef ref) { on_resume(ref); }};
   Count rx_packets_{env_.scope, "roce.rx_packets"};

@@ -84,7 +84,7 @@ void Replies::launch_response(ReceiveContext& context, SendEngine& engine) {
   const roce::OpcodeInfo& info = roce::info_of(response.headers.opcode);
   if (info.has(roce::OpcodeInfo::kFirst)) {
     cache_.report_miss(context.handle(), response.operation, Stage::schedule);
-    env_.scope.milestone(response.operation, Stage::schedule, now(), kNever);
+    env_.scope.milestone(response.operation, engine.waited_for(), now(), kNever);
   }
   Outbound& packet = engine.launch(qp.route, response.headers, response.source.length);
   ++context.responses_launched;

@@ -24,7 +24,8 @@ struct Outbound {
   std::uint32_t sequence = 0;
   std::uint32_t generation = 0;
 
-  Reply reply;  ///< Only an ACK or NAK has it.
+  std::uint64_t virtual_time = 0;  ///< When it is due, if QPs have weights.
+  Reply reply;                     ///< Only an ACK or NAK has it.
 
   // The progress of the DMA reads of its payload.
   std::uint32_t reads_left = 0;

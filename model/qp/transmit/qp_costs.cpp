@@ -1,7 +1,5 @@
 #include "model/qp/transmit/qp_costs.h"
 
-#include <utility>
-
 namespace pvrdma {
 namespace {
 
@@ -15,11 +13,10 @@ double send_rate_of(const QpEnvironment& env) {
 
 }  // namespace
 
-QpCosts::QpCosts(const QpEnvironment& env, std::function<void(SendContext&)> on_free)
+QpCosts::QpCosts(const QpEnvironment& env)
     : params_(env.params),
       send_clock_(send_rate_of(env)),
       read_clock_(rate_or(env.params.read_rate, send_rate_of(env))),
-      on_free_(std::move(on_free)),
       waited_(env.scope, "qp.wait_ps.own_costs") {}
 
 void QpCosts::charge(SendContext& context, const roce::OpcodeInfo& info,
@@ -32,23 +29,6 @@ void QpCosts::charge(SendContext& context, const roce::OpcodeInfo& info,
   if (per_message == 0 && params_.send_rate == 0 && (!answers || params_.read_rate == 0)) return;
   context.busy_until = now() + (answers ? read_clock_ : send_clock_)(payload_size) +
                        (info.has(roce::OpcodeInfo::kLast) ? per_message : 0);
-}
-
-bool QpCosts::hold(SendContext& context) {
-  if (context.busy_until <= now()) return false;
-  waited_ += context.busy_until - now();
-  held_.push({context.busy_until, holds_++, SendRef(context)});
-  alarm_.ring_by(context.busy_until);
-  return true;
-}
-
-void QpCosts::release() {
-  while (!held_.empty() && held_.top().until <= now()) {
-    SendContext* context = held_.top().context.get();
-    held_.pop();
-    if (context != nullptr) on_free_(*context);
-  }
-  if (!held_.empty()) alarm_.ring_by(held_.top().until);
 }
 
 }  // namespace pvrdma

@@ -1,10 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <queue>
-#include <tuple>
-#include <vector>
 
 #include "model/core/alarm.h"
 #include "model/core/byte_clock.h"
@@ -18,8 +14,7 @@ namespace pvrdma {
 /// So with one QP a cost for each message adds to the time on the wire, and with several it hides.
 class QpCosts {
  public:
-  /// `on_free` gets each QP that was held, once it is free.
-  QpCosts(const QpEnvironment& env, std::function<void(SendContext&)> on_free);
+  explicit QpCosts(const QpEnvironment& env);
 
   static bool exist(const QpParams& params) {
     return (params.write_time | params.send_time | params.read_time | params.send_rate |
@@ -28,29 +23,14 @@ class QpCosts {
 
   /// The QP has launched a packet.
   void charge(SendContext& context, const roce::OpcodeInfo& info, std::uint32_t payload_size) const;
-  /// Returns false if the QP is free already.
-  bool hold(SendContext& context);
+  /// Counts the wait of a QP that is not free yet.
+  void add_wait(const SendContext& context) { waited_ += context.busy_until - now(); }
 
  private:
-  struct Held {
-    Time until = 0;
-    std::uint64_t order = 0;
-    SendRef context;
-    bool operator<(const Held& other) const {
-      return std::tie(until, order) > std::tie(other.until, other.order);
-    }
-  };
-
-  void release();
-
   const QpParams& params_;
   ByteClock send_clock_;
   ByteClock read_clock_;
-  std::function<void(SendContext&)> on_free_;
-  std::priority_queue<Held> held_;
-  std::uint64_t holds_ = 0;
   Count waited_;
-  Alarm alarm_{[this] { release(); }};
 };
 
 }  // namespace pvrdma

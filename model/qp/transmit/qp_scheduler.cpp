@@ -6,6 +6,12 @@
 
 namespace pvrdma {
 
+QpScheduler::Turn QpScheduler::take_first_due() {
+  const Turn turn = due_.top().turn;
+  due_.pop();
+  return turn;
+}
+
 void QpScheduler::tell_policy(SendContext& context, bool had_turn) {
   // A QP that was reset while it waited keeps its place.
   if (!offered_.insert_or_assign(context.handle(), Turn{SendRef(context), now()}).second) return;

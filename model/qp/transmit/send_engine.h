@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -11,10 +12,13 @@
 #include "model/core/fifo.h"
 #include "model/qp/common/context_cache.h"
 #include "model/qp/common/qp_environment.h"
+#include "model/qp/transmit/held_qps.h"
 #include "model/qp/transmit/outbound.h"
+#include "model/qp/transmit/pacer.h"
 #include "model/qp/transmit/qp_costs.h"
 #include "model/qp/transmit/qp_scheduler.h"
 #include "model/qp/transmit/send_context.h"
+#include "model/roce/congestion.h"
 
 namespace pvrdma {
 
@@ -35,8 +39,12 @@ class PacketSource {
   ~PacketSource() = default;
 };
 
-/// The pipeline of one send DMA engine. Payloads are fetched side by side, and packets leave in the
-/// order of their launch.
+/// For each priority, how far start-time fair queueing has come: the virtual time of the last
+/// packet at the port. All are zero, and QPs just take turns, until one has a weight.
+using VirtualClocks = std::array<std::uint64_t, roce::kPriorities>;
+
+/// One send DMA engine, with a pipeline and a buffer for each priority. Payloads are fetched side
+/// by side, and the packets of a priority leave in the order of their launch.
 class SendEngine {
  public:
   /// What all send engines share.
@@ -45,11 +53,12 @@ class SendEngine {
     ContextCache& cache;
     PacketSource& requesters;
     PacketSource& responders;
-    /// An engine's oldest packet will be ready at a time that it now knows.
-    std::function<void(const SendEngine&)> on_packet;
+    Pacer& pacer;
+    /// An engine's oldest packet of a priority will be ready at a time that it now knows.
+    std::function<void(const SendEngine&, unsigned priority)> on_packet;
   };
 
-  SendEngine(const Services& services, std::uint32_t index);
+  SendEngine(const Services& services, VirtualClocks& clocks, std::uint32_t index);
 
   std::uint32_t index() const { return index_; }
 
@@ -59,37 +68,63 @@ class SendEngine {
   /// For the QP whose turn it is: starts a packet, whose payload is then copied or fetched.
   Outbound& launch(const roce::Route& route, const roce::Headers& headers,
                    std::uint32_t payload_size);
+  /// What that QP has waited for.
+  Stage waited_for() const { return serving_->was_paced ? Stage::pace : Stage::schedule; }
   /// Into the packet that was launched last.
   void fetch_payload(std::span<const Piece> pieces, bool after_earlier_writes);
 
   /// When the oldest packet can go; kNever if there is none, or its payload is not yet promised.
-  Time ready_at() const;
-  /// The packet has no frame if it is no longer wanted.
-  Outbound take();
+  Time ready_at(unsigned priority) const;
+  /// Of that packet.
+  std::uint64_t virtual_time(unsigned priority) const {
+    return lanes_[priority]->pipeline.front().virtual_time;
+  }
+  /// The packet has no frame if it is no longer wanted. The priority's last pause ended at
+  /// `resumed_at`.
+  Outbound take(unsigned priority, Time resumed_at);
 
  private:
-  bool has_room() const;
+  struct Lane {
+    Lane(const std::string& policy, std::uint8_t its_priority)
+        : scheduler(policy), priority(its_priority) {}
+    QpScheduler scheduler;
+    Fifo<Outbound> pipeline;
+    std::uint64_t taken = 0;
+    std::uint64_t buffered = 0;
+    Stage held_by = Stage::schedule;  ///< What the packets that filled the buffer were waiting for.
+    std::uint8_t priority;
+  };
+
+  Lane& lane_of(const SendContext& context);
+  bool has_room(const Lane& lane) const;
+  /// The highest that has a QP waiting and room for its packet, or null.
+  Lane* next_lane() const;
   bool enqueue(SendContext& context, bool had_turn);
+  /// Returns false if the QP is held back instead.
+  bool add_turn(SendContext& context, bool had_turn);
   void ring_when_free();
   void run();
   void serve(SendContext& context);
-  void on_payload(std::uint64_t position, const DmaResult& result);
-  void report_stages(const Outbound& packet) const;
+  void on_payload(Lane& lane, std::uint64_t position, const DmaResult& result);
+  void report_stages(const Outbound& packet, Time resumed_at) const;
 
   QpEnvironment& env_;
   Services services_;
+  VirtualClocks& clocks_;
   std::uint32_t index_;
-  QpScheduler scheduler_;
+  unsigned waiting_ = 0;  ///< A bit for each lane that has a QP waiting.
+  std::array<std::unique_ptr<Lane>, roce::kPriorities> lanes_;
   SendContext* serving_ = nullptr;
-  Fifo<Outbound> pipeline_;
-  std::uint64_t taken_ = 0;
+  Lane* serving_lane_ = nullptr;
   std::uint64_t buffered_ = 0;
-  Stage held_by_ = Stage::schedule;  ///< What the packets that filled the buffer were waiting for.
   Resource slot_;
   Alarm alarm_{[this] { run(); }};
   Signal qp_signal_;
   Signal buffered_signal_;
   std::optional<QpCosts> costs_;
+  HeldQps held_{[this](SendContext& context) {
+    if (add_turn(context, true)) ring_when_free();
+  }};
   Time full_since_ = kNever;  ///< When a QP's turn found no room in the buffer.
   Count full_time_{env_.scope, "qp.wait_ps.tx_buffer"};
 };
@@ -103,11 +138,16 @@ class SendEngines {
   void assign(SendContext& context) const {
     context.engine = static_cast<std::uint32_t>(context.qp->qpn % engines_.size());
   }
+  /// Takes the priority, the weight and the rate limit from the QP's attributes.
+  void configure(SendContext& context) const;
+  bool have_weights() const { return clocks_->front() != 0; }
   void wake(SendContext& context) const { engines_[context.engine]->wake(context); }
   void wake(std::uint32_t handle) const { wake(contexts_[handle]); }
 
  private:
   const SendContexts& contexts_;
+  bool marks_ecn_;
+  std::unique_ptr<VirtualClocks> clocks_ = std::make_unique<VirtualClocks>();
   std::vector<std::unique_ptr<SendEngine>> engines_;
 };
 

@@ -103,7 +103,7 @@ bool SendWork::start(SendContext& context) {
   }
   const OperationId operation = env_.operation(*context.qp, requester.current_sequence());
   cache_.report_miss(context.handle(), operation, Stage::schedule);
-  env_.scope.milestone(operation, Stage::schedule, now(), kNever);
+  env_.scope.milestone(operation, context.was_paced ? Stage::pace : Stage::schedule, now(), kNever);
   wqes_.admit(context);
   requester.start_current(context.qp->mtu);
   return true;

@@ -4,7 +4,7 @@
 const COLOURS = [
   "#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#7f7f7f",
   "#bcbd22", "#17becf", "#393b79", "#ffbb78", "#98df8a", "#ff9896", "#c5b0d5", "#c49c94",
-  "#843c39", "#637939", "#aec7e8",
+  "#843c39", "#637939", "#aec7e8", "#e7ba52", "#7b4173", "#5254a3",
 ];
 const DASHES = [[], [9, 6], [3, 5], [12, 4, 3, 4]];
 const MARKERS = ["circle", "rectRot", "triangle", "rect"];
