@@ -6,7 +6,8 @@ include(CMakePackageConfigHelpers)
 # Every installed header is a promise, so none is installed just because another includes it.
 set(libraries model)
 set(headers model/adapter.h model/sockets.h model/dma/blocking_bridge.h model/slice/slice_factory.h
-    model/core/diagnostic.h model/core/policies.h model/core/reports.h model/core/setting.h model/core/time.h
+    model/core/congestion_control.h model/core/diagnostic.h model/core/policies.h
+    model/core/reports.h model/core/setting.h model/core/time.h
     model/abi/attributes.h model/abi/commands.h model/abi/options.h model/abi/registers.h
     model/abi/ring.h model/abi/shared_region.h model/abi/work.h)
 if(NOT PVRDMA_MODEL_ONLY)

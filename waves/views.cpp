@@ -26,6 +26,10 @@ constexpr std::string_view kFirstNode = "node.0";
 
 using SignalsByName = std::map<std::string, const SignalInfo*>;
 
+bool is_a_count(const SignalInfo& signal) {
+  return signal.width <= 24 || signal.name.ends_with("_bytes");
+}
+
 /// The lines of a GTKWave save file that show signals, and the filters that they refer to.
 class ViewText {
  public:
@@ -38,7 +42,7 @@ class ViewText {
     if (!heading_.empty()) text_ += fmt::format("@200\n{}\n", std::exchange(heading_, {}));
     // The flags: 20 right-justified, 2 hexadecimal, 4 decimal, 8 binary, 2000 filtered.
     if (signal.labels.empty()) {
-      text_ += signal.width == 1 ? "@28\n" : signal.width <= 24 ? "@24\n" : "@22\n";
+      text_ += signal.width == 1 ? "@28\n" : is_a_count(signal) ? "@24\n" : "@22\n";
     } else {
       const auto filter =
           filters_.try_emplace(signal.name, filters_.size() + 1, signal.labels).first;

@@ -36,6 +36,7 @@ class FramePool : public tlm::tlm_mm_interface {
     frame->set_dmi_allowed(false);
     frame->set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
     frame->tag() = FrameTag();
+    frame->has_telemetry_ = false;
     return frame;
   }
 
@@ -63,9 +64,15 @@ class FramePool : public tlm::tlm_mm_interface {
   std::vector<Frame*> all_;
 };
 
-Frame::Frame(std::size_t size_class) : size_class_(size_class) {
+Frame::Frame(std::size_t size_class) : size_class_(static_cast<std::uint32_t>(size_class)) {
   set_extension<FrameTag>(&tag_);
   set_write();
+}
+
+Telemetry& Frame::add_telemetry(const Telemetry& telemetry) {
+  if (!telemetry_) telemetry_ = std::make_unique<Telemetry>();
+  has_telemetry_ = true;
+  return *telemetry_ = telemetry;
 }
 
 FrameRef Frame::allocate(std::size_t size) { return FrameRef(FramePool::get().take(size)); }

@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <tlm>
+#include <vector>
 
+#include "model/core/congestion_control.h"
 #include "model/core/embedded_tag.h"
 #include "model/core/operation.h"
 #include "model/core/payload_ref.h"
@@ -28,6 +31,20 @@ struct FrameTag : tlm::tlm_extension<FrameTag> {
   }
 };
 
+/// What a congestion control sends with a request and gets back with its ACK. RoCE has no fields
+/// for it, so it travels beside the frame's bytes, and captures lack it.
+struct Telemetry {
+  static constexpr std::uint32_t kBytesOfRecords = 42;
+
+  bool is_echo = false;
+  bool has_records = false;
+  std::uint32_t marks = 0;
+  Time sent_at = 0;
+  Time received_at = 0;
+  Time echoed_at = 0;
+  std::vector<HopRecord> hops;
+};
+
 using FrameRef = PayloadRef<Frame>;
 
 /// An Ethernet frame, from destination address to the last byte before the FCS, as a TLM write to
@@ -44,13 +61,22 @@ class alignas(kCacheLine) Frame final : public tlm::tlm_generic_payload {
   std::span<std::uint8_t> bytes() { return {get_data_ptr(), get_data_length()}; }
   std::size_t size() const { return get_data_length(); }
   FrameTag& tag() { return tag_; }
+  /// Null if it has none.
+  Telemetry* telemetry() const { return has_telemetry_ ? telemetry_.get() : nullptr; }
+  Telemetry& add_telemetry(const Telemetry& telemetry);
+  /// What that adds to its time on a wire.
+  std::uint32_t extra_bytes() const {
+    return has_telemetry_ && telemetry_->has_records ? Telemetry::kBytesOfRecords : 0;
+  }
 
  private:
   friend class FramePool;
   explicit Frame(std::size_t size_class);
 
-  std::size_t size_class_;
+  std::uint32_t size_class_;
+  bool has_telemetry_ = false;
   EmbeddedTag<FrameTag> tag_;
+  std::unique_ptr<Telemetry> telemetry_;  ///< Kept for the frame's next use.
 };
 
 inline Footprint footprint_of(const FrameRef& frame) {

@@ -30,13 +30,14 @@ enum class Stage : std::uint8_t {
   interrupt,
   poll,
   stall,
+  service,
 };
 
 inline constexpr auto kStageNames = std::to_array<std::string_view>(
     {"backlog",   "post",      "doorbell",       "context_fetch", "index_fetch", "wqe_fetch",
      "schedule",  "pace",      "page_walk",      "payload_read",  "pause",       "transmit",
      "wire",      "receive",   "recv_wqe_fetch", "payload_write", "ack",         "retry",
-     "cqe_write", "interrupt", "poll",           "stall"});
+     "cqe_write", "interrupt", "poll",           "stall",         "service"});
 
 constexpr std::string_view name_of(Stage stage) {
   return kStageNames[static_cast<std::size_t>(stage)];

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <utility>
 
 #include "model/core/input_error.h"
@@ -68,6 +69,11 @@ struct Registry {
       {kLeastRecentlyUsed, nullptr},
       {"fifo", [](std::uint32_t slots) { return std::make_unique<FirstInFirstOut>(slots); }},
       {"random", [](std::uint32_t slots) { return std::make_unique<AnySlot>(slots); }}};
+  Named<MakeCongestionControl> controls{{kNoControl, nullptr}, {kDcqcn, nullptr}, {kHpcc, nullptr}};
+  std::map<std::string, CongestionControl::Needs> needs{
+      {kNoControl, {}},
+      {kDcqcn, {.ecn = true, .cnps = true}},
+      {kHpcc, {.ack_every = 1, .hop_records = true}}};
   std::string refusal;
 };
 
@@ -128,12 +134,19 @@ bool add_replacement(const std::string& name, MakeReplacement make) {
   return add_policy(registry().replacements, name, std::move(make));
 }
 
+bool add_congestion_control(const std::string& name, CongestionControl::Needs needs,
+                            MakeCongestionControl make) {
+  registry().needs.emplace(name, needs);
+  return add_policy(registry().controls, name, std::move(make));
+}
+
+std::vector<std::string> congestion_control_names() { return names_of(registry().controls); }
 std::vector<std::string> scheduler_names() { return names_of(registry().schedulers); }
 
 std::vector<std::string> replacement_names() { return names_of(registry().replacements); }
 
 std::size_t policies_added() {
-  return registry().schedulers.size() + registry().replacements.size();
+  return registry().schedulers.size() + registry().replacements.size() + registry().controls.size();
 }
 
 void check_policy_names() {
@@ -146,6 +159,15 @@ std::unique_ptr<SchedulerPolicy> make_scheduler(const std::string& name) {
 
 std::unique_ptr<ReplacementPolicy> make_replacement(const std::string& name, std::size_t slots) {
   return make_policy(registry().replacements, name, static_cast<std::uint32_t>(slots));
+}
+
+std::unique_ptr<CongestionControl> make_congestion_control(const std::string& name,
+                                                           const CongestionControl::Start& start) {
+  return make_policy(registry().controls, name, start);
+}
+
+CongestionControl::Needs needs_of_control(const std::string& name) {
+  return registry().needs.at(name);
 }
 
 }  // namespace pvrdma

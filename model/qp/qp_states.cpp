@@ -21,7 +21,10 @@ void QpStates::on_modified(std::uint32_t handle, abi::QpState before, std::uint3
   SendContext& send = parts_.sends[handle];
   abi::QpAttr& attr = send.qp->attr;
   parts_.cache.load(handle);
-  if ((mask & (abi::kQpAv | abi::kQpShare)) != 0) parts_.engines.configure(send);
+  if ((mask & (abi::kQpAv | abi::kQpShare)) != 0) {
+    parts_.engines.configure(send);
+    parts_.writer.set_priority(handle, send.priority);
+  }
   if ((mask & abi::kQpRqPsn) != 0)
     parts_.receives[handle].responder.start_at(roce::Psn(attr.rq_psn));
   if ((mask & abi::kQpSqPsn) != 0) send.requester.start_at(roce::Psn(attr.sq_psn));

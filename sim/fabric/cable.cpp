@@ -9,7 +9,7 @@ namespace pvrdma::sim {
 Cable::Cable(const LinkParams& params, const Scope& scope, const std::string& prefix,
              Time lookahead, Departure on_departure)
     : params_(params),
-      clock_(static_cast<double>(params.rate) * (1 - params.overhead)),
+      clock_(rate()),
       lookahead_(lookahead),
       on_departure_(std::move(on_departure)),
       port_(scope, prefix + ".tx"),
@@ -22,7 +22,7 @@ Cable::Cable(const LinkParams& params, const Scope& scope, const std::string& pr
 
 Time Cable::transmit(QueuedFrame& queued) {
   Frame& frame = *queued.frame;
-  const std::uint32_t bytes = wire_bytes(frame.bytes(), params_.framing);
+  const std::uint32_t bytes = wire_bytes(frame, params_.framing);
   const Time released = std::max(queued.ready, now());
   const Time first_bit = port_.reserve(released, clock_(bytes));
   const Time last_bit = port_.free_at();

@@ -28,6 +28,11 @@ class Cable {
 
   const LinkParams& params() const { return params_; }
   Time time_of(std::uint64_t bytes) const { return clock_(bytes); }
+  /// In bits a second, less the overhead.
+  double rate() const { return static_cast<double>(params_.rate) * (1 - params_.overhead); }
+  std::uint64_t bytes_sent() const { return bytes_.value(); }
+  Time busy() const { return port_.usage().busy; }
+  std::uint64_t pauses_received() const { return pauses_.value(); }
   PriorityQueues& queues() { return queues_; }
   const PriorityQueues& queues() const { return queues_; }
   bool is_paused(unsigned priority) const { return (paused_ >> priority & 1) != 0; }

@@ -28,7 +28,7 @@ class PausedQueues {
         const Port* in = out->owner.ports()[queue[i].origin].get();
         std::vector<Holding>& held = holdings_[in];
         if (held.empty() || held.back().out != out) held.push_back({out});
-        held.back().bytes += wire_bytes(queue[i].frame->bytes(), in->cable.params().framing);
+        held.back().bytes += wire_bytes(*queue[i].frame, in->cable.params().framing);
       }
     }
   }

@@ -79,6 +79,16 @@ std::vector<std::string> Fabric::trunks_between(std::size_t from, std::size_t to
   return switches_ ? switches_->trunks_between(from, to, key) : std::vector<std::string>{};
 }
 
+std::vector<DirectedLink> Fabric::links() {
+  std::vector<DirectedLink> all = switches_ ? switches_->links() : std::vector<DirectedLink>{};
+  for (std::size_t node = 0; node < ports_.size(); ++node) {
+    std::string to = switches_ ? all[node].from : fmt::format("node.{}", 1 - node);
+    if (switches_ || ports_.size() == 2)
+      all.push_back({fmt::format("node.{}", node), std::move(to), &ports_[node]->uplink.cable()});
+  }
+  return all;
+}
+
 std::uint64_t Fabric::longest_path() const { return switches_ ? switches_->longest_path() : 0; }
 
 void Fabric::on_pause(std::size_t node, std::function<void(std::uint8_t)> listener) {

@@ -19,8 +19,18 @@
 
 namespace pvrdma::sim {
 
+class Cable;
 struct FlowKey;
+class QueueGauge;
 class SwitchGraph;
+
+/// One direction of a cable. Its ends are "node.N" or a switch's name.
+struct DirectedLink {
+  std::string from;
+  std::string to;
+  const Cable* cable = nullptr;
+  QueueGauge* queue = nullptr;  ///< Null if a node sends on it.
+};
 
 /// The network between the nodes: one cable back to back, or a cable from each to a graph of
 /// switches. It reports as the components "node.N", "switch.port.N" and "switch.NAME.to_NAME".
@@ -47,6 +57,7 @@ class Fabric : public sc_core::sc_module {
   /// The components of the ports between switches that a flow's frames leave by.
   std::vector<std::string> trunks_between(std::size_t from, std::size_t to,
                                           const FlowKey& key) const;
+  std::vector<DirectedLink> links();
   /// The most switches between two nodes.
   std::uint64_t longest_path() const;
 

@@ -129,6 +129,7 @@ std::array<std::uint8_t, kShortestFrame> pause_frame(const roce::Mac& source,
 FrameRef duplicate_of(Frame& frame) {
   FrameRef copy = Frame::copy_of(frame.bytes());
   copy->tag().copy_from(frame.tag());
+  if (const Telemetry* telemetry = frame.telemetry()) copy->add_telemetry(*telemetry);
   return copy;
 }
 

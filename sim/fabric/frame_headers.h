@@ -19,6 +19,9 @@ inline constexpr std::uint32_t kFcsPreambleAndGap = 4 + 8 + 12;
 
 /// The bytes of a link's time that an Ethernet frame takes, with checksums, preamble and gap.
 std::uint32_t wire_bytes(FrameBytes frame, Framing framing);
+inline std::uint32_t wire_bytes(Frame& frame, Framing framing) {
+  return wire_bytes(frame.bytes(), framing) + frame.extra_bytes();
+}
 
 /// DSCP above two bits of ECN. Zero for a frame that has none.
 std::uint8_t traffic_class_of(FrameBytes frame);
@@ -47,7 +50,7 @@ struct FlowKey {
 std::array<std::uint8_t, kShortestFrame> pause_frame(const roce::Mac& source,
                                                      std::uint8_t priorities, bool pause);
 
-/// With its tag, for whoever would change a frame.
+/// With its tag and telemetry, for whoever would change a frame.
 FrameRef duplicate_of(Frame& frame);
 
 }  // namespace pvrdma::sim

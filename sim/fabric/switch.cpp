@@ -15,7 +15,7 @@ constexpr std::uint64_t kCutThroughBytes = 64;
 bool is_for_a_group(Frame& frame) { return frame.size() > 0 && (frame.bytes()[0] & 1) != 0; }
 
 std::uint32_t room_for(const QueuedFrame& queued, const Switch::Port& in) {
-  return wire_bytes(queued.frame->bytes(), in.cable.params().framing);
+  return wire_bytes(*queued.frame, in.cable.params().framing);
 }
 
 void report_drop(const Switch::Port& at, Frame& frame) {
@@ -72,7 +72,7 @@ void Switch::receive(Port& in, FrameRef& frame, Time first_bit, Time last_bit) {
   if (out != nullptr) {
     // A faster port must not run out of bits.
     const Cable& cable = out->cable;
-    const Time sending = cable.time_of(wire_bytes(frame->bytes(), cable.params().framing));
+    const Time sending = cable.time_of(wire_bytes(*frame, cable.params().framing));
     if (stored + sending < length) ready += length - stored - sending;
   }
   in.crossing.push(ready, frame);
@@ -105,9 +105,9 @@ void Switch::enqueue(Port& in, Port& out, FrameRef frame) {
     return report_drop(out, *queued.frame);
   }
   out.queued[priority] += bytes;
-  out.all_queued += bytes;
-  out.peak.raise_to(out.all_queued);
-  out.queue_signal.set(out.all_queued, now());
+  out.all_queued.set(out.all_queued.bytes() + bytes);
+  out.peak.raise_to(out.all_queued.bytes());
+  out.queue_signal.set(out.all_queued.bytes(), now());
   if (params_.pfc && buffer_.must_pause(in.accounts[priority], in.limits))
     in.pauses.set(1U << priority, true);
   queued.origin = in.index;
@@ -118,6 +118,11 @@ void Switch::depart(Port& out, QueuedFrame& queued, Time first_bit, Time last_bi
   if (queued.origin != kUnbuffered) {
     release(out, queued);
     out.marker.pass(queued.frame, out.queued[queued.priority], first_bit);
+  }
+  if (Telemetry* telemetry = queued.frame->telemetry();
+      telemetry != nullptr && telemetry->has_records && !telemetry->is_echo) {
+    telemetry->hops.push_back(
+        {last_bit, out.cable.bytes_sent(), out.queued[queued.priority], out.cable.rate()});
   }
   if (out.loss && out.loss->strikes()) return report_drop(out, *queued.frame);
   const Time delay = out.cable.params().delay;
@@ -130,8 +135,8 @@ void Switch::release(Port& out, const QueuedFrame& queued) {
   const std::uint32_t bytes = room_for(queued, in);
   buffer_.release((params_.pfc ? in : out).accounts[queued.priority], bytes);
   out.queued[queued.priority] -= bytes;
-  out.all_queued -= bytes;
-  out.queue_signal.set(out.all_queued, now());
+  out.all_queued.set(out.all_queued.bytes() - bytes);
+  out.queue_signal.set(out.all_queued.bytes(), now());
   resume_if_drained(in, queued.priority);
 }
 

@@ -15,6 +15,7 @@
 #include "sim/fabric/fabric_params.h"
 #include "sim/fabric/fault.h"
 #include "sim/fabric/pause_sender.h"
+#include "sim/fabric/queue_gauge.h"
 #include "sim/fabric/switch_buffer.h"
 
 namespace pvrdma::sim {
@@ -47,7 +48,7 @@ class Switch {
     SwitchBuffer::Limits limits;
     std::array<SwitchBuffer::Account, kPriorities> accounts;
     std::array<std::uint64_t, kPriorities> queued{};
-    std::uint64_t all_queued = 0;
+    QueueGauge all_queued;
     PauseSender pauses;
     EcnMarker marker;
     std::optional<Fault> loss;

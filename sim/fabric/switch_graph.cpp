@@ -9,7 +9,6 @@
 #include "model/core/input_error.h"
 #include "model/core/quantity.h"
 #include "sim/fabric/deadlock.h"
-#include "sim/fabric/fabric.h"
 
 namespace pvrdma::sim {
 namespace {
@@ -165,6 +164,21 @@ std::vector<std::string> SwitchGraph::trunks_between(std::size_t from, std::size
     at = port % 2 == 0 ? trunk.b : trunk.a;
   }
   return names;
+}
+
+std::vector<DirectedLink> SwitchGraph::links() const {
+  std::vector<DirectedLink> all;
+  const auto add = [&](std::uint32_t at, std::string to, Switch::Port& port) {
+    all.push_back({topology_.switches[at], std::move(to), &port.cable, &port.all_queued});
+  };
+  for (std::size_t node = 0; node < node_ports_.size(); ++node)
+    add(topology_.nodes[node].at, fmt::format("node.{}", node), *node_ports_[node]);
+  for (std::size_t i = 0; i < topology_.trunks.size(); ++i) {
+    const Topology::Trunk& trunk = topology_.trunks[i];
+    add(trunk.a, topology_.switches[trunk.b], *trunk_ports_[2 * i]);
+    add(trunk.b, topology_.switches[trunk.a], *trunk_ports_[2 * i + 1]);
+  }
+  return all;
 }
 
 std::uint64_t SwitchGraph::longest_path() const {

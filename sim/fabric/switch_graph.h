@@ -8,6 +8,7 @@
 
 #include "model/core/monitor.h"
 #include "sim/fabric/downlink.h"
+#include "sim/fabric/fabric.h"
 #include "sim/fabric/frame_headers.h"
 #include "sim/fabric/switch.h"
 #include "sim/fabric/topology.h"
@@ -29,6 +30,8 @@ class SwitchGraph {
   /// The components of the ports between switches that a flow's frames leave by.
   std::vector<std::string> trunks_between(std::size_t from, std::size_t to,
                                           const FlowKey& key) const;
+  /// Those that the switches send on: toward each node in turn, then the trunks.
+  std::vector<DirectedLink> links() const;
   /// The most switches between two nodes.
   std::uint64_t longest_path() const;
 

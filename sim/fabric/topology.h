@@ -16,7 +16,8 @@ inline constexpr std::size_t kMaxLinks = 20000;
 struct Topology {
   struct Attachment {
     std::uint32_t at = 0;
-    double loss = 0;  ///< Toward the node. The other way it is the node's own link.loss.
+    double loss = 0;           ///< Toward the node. The other way it is the node's own link.loss.
+    std::uint32_t number = 0;  ///< In a file, where hosts and switches are numbered together.
   };
   /// A full-duplex cable between two switches.
   struct Trunk {

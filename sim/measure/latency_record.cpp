@@ -34,7 +34,7 @@ void LatencyRecord::add(std::span<const Path* const> legs) {
   ++sums->count;
   for (const Path* leg : legs) {
     leg->for_each([&](Stage stage, std::uint32_t node, const Path::Spent& spent) {
-      const std::size_t index = index_of({stage, node});
+      const std::size_t index = index_of({stage, names_nodes_ ? node : 0});
       if (index >= sums->at.size()) sums->at.resize(places_.size());
       sums->at[index].time += static_cast<double>(spent.time);
       sums->at[index].wait += static_cast<double>(spent.wait);
@@ -88,10 +88,10 @@ std::vector<StageTime> LatencyRecord::stages_of_slowest(double count) const {
     if (stages.empty() || stages.back().name != name) stages.push_back({std::string(name)});
     StageTime& stage = stages.back();
     const NodeTime part{place.second, total.time / divisor, total.wait / divisor};
-    if (part.mean_ns > stage.mean_ns) stage.node = part.node;
+    if (names_nodes_ && part.mean_ns > stage.mean_ns) stage.node = part.node;
     stage.mean_ns += part.mean_ns;
     stage.wait_ns += part.wait_ns;
-    stage.by_node.push_back(part);
+    if (names_nodes_) stage.by_node.push_back(part);
   }
   return stages;
 }

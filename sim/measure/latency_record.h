@@ -19,6 +19,8 @@ class LatencyRecord {
  public:
   LatencyRecord(std::string flow, RequestHook hook);
 
+  /// For paths between many nodes, whose stages then name none.
+  void ignore_nodes() { names_nodes_ = false; }
   /// Whether the next path should keep its steps.
   bool wants_steps() const { return hook_ || waterfall_.empty(); }
   /// The latency is the mean of the legs, of which a ping-pong has two.
@@ -46,6 +48,7 @@ class LatencyRecord {
   std::string flow_;
   RequestHook hook_;
   std::size_t legs_ = 1;
+  bool names_nodes_ = true;
   Histogram histogram_;  ///< Of the legs' sum, which is a whole number of picoseconds.
   LogBuckets<std::unique_ptr<Sums>, 7> sums_;
   std::vector<Place> places_;

@@ -50,6 +50,17 @@ void Path::reach(const Milestone& milestone) {
   }
 }
 
+void Path::append(const Path& next) {
+  next.for_each([this](Stage stage, std::uint32_t node, const Spent& more) {
+    if (node != origin_.node) peer_ = node;
+    Spent& total = spent(stage, node != origin_.node);
+    total.time += more.time;
+    total.wait += more.wait;
+  });
+  end_ = next.end_;
+  if (origin_.keep_steps) steps_.insert(steps_.end(), next.steps_.begin(), next.steps_.end());
+}
+
 void Path::write_off_attempt() {
   Spent& retry = spent(Stage::retry, false);
   for (const Stage stage : kStagesOfAnAttempt) {

@@ -40,6 +40,8 @@ class Path {
   /// Takes back what lies after `at`. A needless second copy of a packet reports its arrival ahead
   /// of time, and the operation may end before that.
   void end_by(Time at);
+  /// Goes on through an operation that began when this one ended.
+  void append(const Path& next);
 
   const Origin& origin() const { return origin_; }
   Time end() const { return end_; }

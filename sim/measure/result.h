@@ -2,6 +2,7 @@
 
 // What a simulation returns. Plain data: no wall-clock value, and nothing that was not measured.
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -108,6 +109,45 @@ struct Load {
   bool saturated = false;  ///< Its backlog kept growing, so its latency depends on its length.
 };
 
+/// Requests within a power of ten of sizes. Slowdown is latency over that on an idle system.
+struct SizeGroup {
+  std::uint64_t from_bytes = 0;
+  std::uint64_t to_bytes = 0;
+  std::uint64_t count = 0;
+  double mean = 0;
+  double p50 = 0;
+  double p95 = 0;
+  double p99 = 0;
+  double p50_ns = 0;
+  double p99_ns = 0;
+};
+
+/// A run over time, in steps of one length.
+struct TimeSeries {
+  enum Kind : std::uint8_t { kThroughput, kQueue, kRate, kPauses };
+  static constexpr std::array kKindNames{"throughput_gbps", "queue_bytes", "rate_gbps",
+                                         "pauses_per_ms"};
+  struct Line {
+    std::string kind;
+    std::string name;
+    std::vector<double> values;  ///< NaN where there was nothing to measure.
+  };
+
+  double start_ns = 0;
+  double step_ns = 0;
+  std::vector<Line> lines;
+};
+
+/// One direction of a cable, over the time of all flows. Its ends are "node.N" or a switch.
+struct LinkUse {
+  std::string from;
+  std::string to;
+  double utilisation = 0;
+  double mean_queue_bytes = 0;
+  std::uint64_t peak_queue_bytes = 0;
+  std::uint64_t pauses = 0;  ///< That its sender was asked for.
+};
+
 /// One size of a test, or one flow of a scenario.
 struct Result {
   std::string test;  ///< For a flow, its operation.
@@ -132,6 +172,9 @@ struct Result {
   std::optional<double> bandwidth_gbps;
   std::optional<double> rate_mpps;
   std::optional<Load> load;
+  std::optional<double> algbw_gbps;  ///< These two are of a collective.
+  std::optional<double> busbw_gbps;
+  std::vector<SizeGroup> slowdown;  ///< If sizes vary, or a load is stated.
 
   std::vector<StageTime> stages;       ///< They add up to latency_ns.mean.
   std::vector<StageTime> tail_stages;  ///< Of the slowest 1%.
@@ -155,6 +198,8 @@ struct Outcome {
   std::vector<std::pair<std::string, std::string>> params;
   std::vector<Result> results;
   std::optional<Total> total;                  ///< Of a scenario.
+  std::optional<TimeSeries> series;            ///< Likewise.
+  std::vector<LinkUse> links;                  ///< Likewise.
   std::map<std::string, Counters> components;  ///< Over the whole run, set-up included.
   std::vector<Diagnostic> diagnostics;         ///< The first few.
   std::vector<std::string> warnings;

@@ -12,6 +12,7 @@ void Tally::report(Result& result, std::uint64_t planned, bool with_throughput) 
   result.errors = errors;
   result.errors.try_emplace("RETRY_EXC_ERR", 0);
   latency.report(result);
+  slowdown.report(result);
   if (issued == 0) return;
 
   result.bytes = (issued_bytes + issued / 2) / issued;

@@ -9,6 +9,7 @@
 #include "sim/measure/latency_record.h"
 #include "sim/measure/load_record.h"
 #include "sim/measure/result.h"
+#include "sim/measure/slowdown_record.h"
 
 namespace pvrdma::sim {
 
@@ -40,6 +41,7 @@ struct Tally {
   std::function<void()> on_opening;
   LatencyRecord latency;
   LoadRecord load;
+  SlowdownRecord slowdown;
   Counters errors;
   std::uint64_t issued = 0;
   std::uint64_t issued_bytes = 0;
@@ -48,6 +50,7 @@ struct Tally {
   std::uint64_t lost = 0;
   std::uint64_t bytes = 0;
   std::uint64_t verified_bytes = 0;
+  std::uint64_t landed_bytes = 0;  ///< So far, the warm-up's too.
   /// Of a warm-up, what landed inside the window. Only a trace cannot wait for its warm-up to end.
   std::uint64_t carried = 0;
   std::uint64_t carried_bytes = 0;

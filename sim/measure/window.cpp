@@ -11,6 +11,8 @@ namespace pvrdma::sim {
 
 namespace {
 
+constexpr std::size_t kMostOfManyNodes = 32;
+
 struct CacheCounters {
   const char* name;
   const char* hits;
@@ -38,7 +40,10 @@ void drop_idler_cores(std::vector<ResourceUse>& resources) {
 
 Window::Window(const Monitor& monitor, const std::vector<std::uint32_t>& nodes,
                std::vector<const Cpu*> cores, std::set<std::string> trunks)
-    : monitor_(monitor), components_(std::move(trunks)), cores_(std::move(cores)) {
+    : monitor_(monitor),
+      components_(std::move(trunks)),
+      cores_(std::move(cores)),
+      has_many_nodes_(nodes.size() > 2) {
   for (const std::uint32_t node : nodes) {
     for (const char* kind : {"node.", "switch.port."})
       components_.insert(kind + std::to_string(node));
@@ -54,7 +59,7 @@ Window::Reading Window::read() const {
       // A peak is no sum, so it has no share in a window.
       if (counter.find(".peak_") == std::string::npos) reading.counters[counter] += value;
       if (counter.ends_with("hits") || counter.ends_with("misses"))
-        reading.lookups[name][counter] = value;
+        reading.lookups[has_many_nodes_ ? "all" : name][counter] += value;
     }
     for (const auto& [resource, usage] : component.resources) {
       if (resource != Cpu::kResource) reading.resources.emplace(std::pair(name, resource), usage);
@@ -99,6 +104,8 @@ void Window::report(Result& result, Time duration) const {
   }
   std::ranges::stable_sort(result.resources, std::ranges::greater(), &ResourceUse::utilisation);
   drop_idler_cores(result.resources);
+  if (has_many_nodes_ && result.resources.size() > kMostOfManyNodes)
+    result.resources.resize(kMostOfManyNodes);
 }
 
 void Window::report_caches(Result& result) const {

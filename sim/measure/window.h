@@ -43,7 +43,8 @@ class Window {
   const Monitor& monitor_;
   std::set<std::string> components_;
   std::vector<const Cpu*> cores_;
-  Reading reading_;  ///< As it was when it opened; once closed, the change.
+  bool has_many_nodes_;  ///< Then caches are summed, and only the busiest resources are kept.
+  Reading reading_;      ///< As it was when it opened; once closed, the change.
   bool open_ = false;
 };
 

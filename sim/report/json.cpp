@@ -100,6 +100,39 @@ void fields(Load& load, auto&& field) {
   field("saturated", load.saturated);
 }
 
+void fields(SizeGroup& group, auto&& field) {
+  field("from_bytes", group.from_bytes);
+  field("to_bytes", group.to_bytes);
+  field("count", group.count);
+  field("mean", group.mean);
+  field("p50", group.p50);
+  field("p95", group.p95);
+  field("p99", group.p99);
+  field("p50_ns", group.p50_ns);
+  field("p99_ns", group.p99_ns);
+}
+
+void fields(TimeSeries::Line& line, auto&& field) {
+  field("kind", line.kind);
+  field("name", line.name);
+  field("values", line.values);
+}
+
+void fields(TimeSeries& series, auto&& field) {
+  field("start_ns", series.start_ns);
+  field("step_ns", series.step_ns);
+  field("lines", series.lines);
+}
+
+void fields(LinkUse& link, auto&& field) {
+  field("from", link.from);
+  field("to", link.to);
+  field("utilisation", link.utilisation);
+  field("mean_queue_bytes", link.mean_queue_bytes);
+  field("peak_queue_bytes", link.peak_queue_bytes);
+  field("pauses", link.pauses);
+}
+
 void fields(Result& result, auto&& field) {
   field("test", result.test);
   field("flow", result.flow);
@@ -119,6 +152,9 @@ void fields(Result& result, auto&& field) {
   field("bandwidth_gbps", result.bandwidth_gbps);
   field("rate_mpps", result.rate_mpps);
   field("load", result.load);
+  field("algbw_gbps", Added{&result.algbw_gbps});
+  field("busbw_gbps", Added{&result.busbw_gbps});
+  field("slowdown", Added{&result.slowdown});
   field("limit", Added{&result.limit});
   field("stages", result.stages);
   field("tail_stages", result.tail_stages);
@@ -165,6 +201,8 @@ void fields(Report& report, auto&& field) {
   field("simulated_ns", InNanoseconds{&outcome.simulated});
   field("total", Added{&outcome.total});
   field("results", outcome.results);
+  field("series", Added{&outcome.series});
+  field("links", Added{&outcome.links});
   field("components", outcome.components);
   field("dump", outcome.dump);
 }

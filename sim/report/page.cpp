@@ -56,10 +56,12 @@ std::string json_array(const std::vector<Item>& items, Write write) {
 
 std::string line_series_json(const LineChart::Series& series) {
   const bool rings = series.style == LineChart::Style::rings;
+  const bool thin = series.style == LineChart::Style::trace;
   return fmt::format(
-      R"({{"name":{},"colour":{},"rings":{},"line":{},"markers":{},"points":{}}})",
-      json_string(series.name), series.colour, rings,
-      series.style != LineChart::Style::markers && !rings, series.style != LineChart::Style::line,
+      R"({{"name":{},"colour":{},"rings":{},"thin":{},"line":{},"markers":{},"points":{}}})",
+      json_string(series.name), series.colour, rings, thin,
+      series.style != LineChart::Style::markers && !rings,
+      series.style != LineChart::Style::line && !thin,
       json_array(series.points, [](const auto& point) {
         return fmt::format("[{},{}]", json_number(point.first), json_number(point.second));
       }));
@@ -125,6 +127,15 @@ void Page::chart(const BarChart& chart) {
          fmt::format(R"({{"kind":"bar","title":{},"legend":{},"bars":{},"series":{}}})",
                      json_string(chart.x_title), chart.legend, json_array(chart.bars, json_string),
                      json_array(chart.series, bar_series_json)));
+}
+
+void Page::chart(const GraphChart& chart) {
+  const auto link_json = [](const GraphChart::Link& link) {
+    return fmt::format("[{},{},{:.3f}]", json_string(link.from), json_string(link.to), link.load);
+  };
+  figure(chart.title,
+         fmt::format(R"({{"kind":"graph","hosts":{},"links":{}}})",
+                     json_array(chart.hosts, json_string), json_array(chart.links, link_json)));
 }
 
 void Page::begin_folded(std::string_view summary) {

@@ -13,7 +13,8 @@
 namespace pvrdma::sim {
 
 struct LineChart {
-  enum class Style : std::uint8_t { line_and_markers, line, markers, rings };
+  /// A trace is a thin, unbroken line, for many points.
+  enum class Style : std::uint8_t { line_and_markers, line, markers, rings, trace };
   enum class Scale : std::uint8_t { linear, log, log2 };
   struct Series {
     std::string name;
@@ -55,6 +56,19 @@ struct BarChart {
   std::vector<Series> series;
 };
 
+/// Vertices in tiers, with the hosts lowest, and links coloured by their load.
+struct GraphChart {
+  struct Link {
+    std::string from;
+    std::string to;
+    double load = 0;  ///< From 0 to 1.
+  };
+
+  std::string title;
+  std::vector<std::string> hosts;
+  std::vector<Link> links;
+};
+
 /// Adds the series if there is none of that name.
 template <typename Series>
 Series& series_named(std::vector<Series>& all, const std::string& name) {
@@ -77,6 +91,7 @@ class Page {
   /// A chart with nothing to show is left out. Neighbours stand side by side.
   void chart(const LineChart& chart);
   void chart(const BarChart& chart);
+  void chart(const GraphChart& chart);
   /// What is added between these two starts folded away.
   void begin_folded(std::string_view summary);
   void end_folded();

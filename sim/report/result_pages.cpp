@@ -9,6 +9,7 @@
 
 #include "sim/report/captions.h"
 #include "sim/report/curves.h"
+#include "sim/report/fabric_pages.h"
 #include "sim/report/result_tables.h"
 #include "sim/report/stage_table.h"
 
@@ -101,6 +102,7 @@ BarChart waterfall_chart(const Result& result) {
 void add_details(Page& page, const NamedResult& plotted) {
   const Result& result = *plotted.result;
   if (result.limit) page.paragraph(describe(*result.limit));
+  add_slowdown(page, result);
   BarChart stages{.title = "All requests beside the slowest 1%", .x_title = "ns"};
   add_stack(stages, "mean", result.stages);
   add_stack(stages, "slowest 1%", result.tail_stages);
@@ -189,6 +191,8 @@ std::string to_html(const Report& report) {
     add_overview(page, all);
     page.table(summary_table(report));
   }
+  add_time_series(page, outcome);
+  add_topology(page, outcome);
   add_each_result(page, all);
   add_parameters(page, outcome, "Parameters");
   return page.html();

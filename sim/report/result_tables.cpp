@@ -81,6 +81,8 @@ Cells summary_cells(const Report& report, const Result& result) {
           {"max us", detail(&Latency::max)},
           {"Gb/s", fixed(result.bandwidth_gbps, 3)},
           {"Mpps", fixed(result.rate_mpps, 4)},
+          {"algbw Gb/s", fixed(result.algbw_gbps, 3)},
+          {"busbw Gb/s", fixed(result.busbw_gbps, 3)},
           {"offered Mpps", fixed(result.load.value_or(Load{}).offered_mpps, 4)},
           {"QP misses", misses("qp_context")},
           {"TLB misses", misses("translation")},
@@ -141,6 +143,8 @@ Cells data_cells(const Report& report, const Result& result) {
   }
   cells.emplace_back("total_gbps", fixed(member(report.outcome.total, &Total::bandwidth_gbps), 6));
   cells.emplace_back("total_mpps", fixed(member(report.outcome.total, &Total::rate_mpps), 6));
+  cells.emplace_back("algbw_gbps", fixed(result.algbw_gbps, 6));
+  cells.emplace_back("busbw_gbps", fixed(result.busbw_gbps, 6));
   return cells;
 }
 
@@ -282,6 +286,30 @@ Table resource_table(const Result& result, std::size_t most) {
     if (table.rows.size() == most) break;
     table.rows.push_back(
         {use.name, use.component, percent_of(use.utilisation), fixed(use.mean_wait_ns, 1)});
+  }
+  return table;
+}
+
+Table slowdown_table(const Result& result) {
+  Table table{.header = {"bytes up to", "count", "p50 us", "p99 us", "slowdown: mean", "p50", "p95",
+                         "p99"}};
+  for (const SizeGroup& group : result.slowdown) {
+    table.rows.push_back({std::to_string(group.to_bytes), std::to_string(group.count),
+                          fixed(group.p50_ns / 1000, 3), fixed(group.p99_ns / 1000, 3),
+                          fixed(group.mean, 2), fixed(group.p50, 2), fixed(group.p95, 2),
+                          fixed(group.p99, 2)});
+  }
+  return table;
+}
+
+Table link_table(std::vector<LinkUse> links, std::size_t most) {
+  std::ranges::stable_sort(links, std::greater(), &LinkUse::utilisation);
+  links.resize(std::min(most, links.size()));
+  Table table{.header = {"from", "to", "busy", "mean queue kB", "peak queue kB", "pauses"}};
+  for (const LinkUse& link : links) {
+    table.rows.push_back(
+        {link.from, link.to, percent_of(link.utilisation), fixed(link.mean_queue_bytes / 1000, 1),
+         fixed(static_cast<double>(link.peak_queue_bytes) / 1000, 1), std::to_string(link.pauses)});
   }
   return table;
 }

@@ -27,6 +27,9 @@ Table data_table(const SweepReport& sweep, const SweepReport::Point& point);
 Table data_table(const Explanation& explanation);
 
 Table resource_table(const Result& result, std::size_t most);
+Table slowdown_table(const Result& result);
+/// The busiest first.
+Table link_table(std::vector<LinkUse> links, std::size_t most);
 Table cache_table(const Result& result);
 Table pcie_table(const Result& result);
 

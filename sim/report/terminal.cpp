@@ -29,6 +29,10 @@ bool is_less_busy(const Result& one, const Result& other) {
 
 std::string details_of(const Result& result) {
   std::string text = stage_bars(result);
+  if (!result.slowdown.empty()) text += "\n" + slowdown_table(result).text("  ");
+  if (const auto offered = result.load.value_or(Load{}).offered_gbps;
+      offered && !result.slowdown.empty())
+    text += fmt::format("  The load that was offered is {:.3f} Gb/s.\n", *offered);
   if (!result.pcie.empty()) text += "\n" + pcie_table(result).text("  ");
   const auto misses = [](const CacheUse& use) { return use.miss_ratio >= 0.01; };
   if (std::ranges::any_of(result.caches, misses)) text += "\n" + cache_table(result).text("  ");

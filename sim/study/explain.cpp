@@ -74,7 +74,15 @@ bool is_in_use(std::string_view name, const Outcome& baseline) {
     });
   };
   if (name == "cc.algorithm") return true;
-  if (name.starts_with("cc.") || name.starts_with("ecn.")) return differs("cc.algorithm", "none");
+  const auto uses = [&baseline](std::string_view control) {
+    return std::ranges::any_of(baseline.params, [&](const auto& param) {
+      return without_node(param.first) == "cc.algorithm" && param.second == control;
+    });
+  };
+  if (name.starts_with("cc.hpcc_")) return uses(kHpcc);
+  if (name.starts_with("cc.") && name != "cc.base_round_trip") return uses(kDcqcn);
+  if (name.starts_with("cc.") || name.starts_with("ecn."))
+    return differs("cc.algorithm", kNoControl);
   if (name.starts_with("fabric.")) return differs("fabric.topology", "star");
   if (name.starts_with("switch.weight")) return differs("switch.strict_from", "0");
   const bool shapes_pool =
@@ -133,13 +141,14 @@ std::vector<Explanation::Effect> plan_effects(const Config& base, const Outcome&
   return effects;
 }
 
-/// What comes before the keys of the flow that gave a result.
+/// What comes before the keys of the flow that gave a result. Empty if it has no window.
 std::string flow_prefix(const Scenario& scenario, const Result& result) {
   std::vector<Flow> flows = scenario.flows;
   for (const Trace& trace : scenario.traces)
     flows.insert(flows.end(), trace.flows.begin(), trace.flows.end());
-  const Flow& flow = *std::ranges::find(flows, result.flow, &Flow::name);
-  return "flow." + (flow.table.empty() ? flow.name : flow.table) + ".";
+  const auto flow = std::ranges::find(flows, result.flow, &Flow::name);
+  if (flow == flows.end()) return {};
+  return "flow." + (flow->table.empty() ? flow->name : flow->table) + ".";
 }
 
 /// The same for the workload's own windows, which limit a result as often as the hardware does.
@@ -147,6 +156,7 @@ void plan_windows(const Request& request, const Job& job, const Result& result,
                   std::vector<Config>& trials, std::vector<Explanation::Effect>& effects) {
   if (result.test.ends_with("_lat")) return;
   const auto* scenario = std::get_if<Scenario>(&job.config.workload);
+  if (scenario != nullptr && flow_prefix(*scenario, result).empty()) return;
   TraceCache traces;
   for (const auto& [name, value] : result.workload) {
     const bool is_window =

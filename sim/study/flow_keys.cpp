@@ -5,15 +5,18 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <filesystem>
+#include <map>
 
 #include "model/core/quantity.h"
 #include "sim/study/load_keys.h"
+#include "sim/study/size_distributions.h"
+#include "sim/workload/size_mix.h"
 
 namespace pvrdma::sim {
 namespace {
 
 constexpr std::size_t kLongestName = 100;
-constexpr std::size_t kMostSizeRanges = 1024;
 
 std::string parse_name(const std::string& text) {
   if (trimmed(text).empty() || text.size() > kLongestName) {
@@ -39,7 +42,20 @@ SizeRange read_size_range(const Entry& item) {
   return range;
 }
 
-std::vector<SizeRange> read_sizes(const Entry& entry) {
+std::vector<SizeRange> read_sizes(const Entry& entry, const Locate& locate) {
+  if (entry.kind == Entry::Kind::scalar) {
+    if (auto named = named_sizes(entry.text)) return *named;
+    try {
+      return {read_size_range(entry)};
+    } catch (const InputError&) {
+      if (const std::string path = locate(entry.text); std::filesystem::is_regular_file(path))
+        return read_size_file(path);
+      if (entry.text.find_first_of("0123456789") == 0) throw;
+      throw entry.error(fmt::format(
+          "size: '{}' is not a size, websearch, hadoop, storage, or a file beside the scenario",
+          entry.text));
+    }
+  }
   const std::vector<Entry> items = entry.items();
   if (items.empty() || items.size() > kMostSizeRanges) {
     throw entry.error(fmt::format("size takes 1 to {} sizes or ranges", kMostSizeRanges));
@@ -58,14 +74,9 @@ double parse_rate(const std::string& text, const Flow& flow) {
     const bool prefixed = lower.find_first_of("kmg") != std::string::npos;
     return prefixed ? whole : std::strtod(lower.c_str(), nullptr);
   }
-  double weights = 0;
-  double bytes = 0;
-  for (const SizeRange& range : flow.sizes) {
-    weights += range.weight;
-    bytes += range.weight * static_cast<double>(range.min + range.max) / 2;
-  }
-  if (bytes == 0) throw InputError("a bit rate needs a size above zero");
-  return static_cast<double>(parse_quantity(text, Unit::bit_rate)) / (8 * bytes / weights);
+  const double bytes = flow.sizes.empty() ? 0 : SizeMix(flow.sizes).mean();
+  if (!(bytes > 0)) throw InputError("a bit rate needs a size above zero");
+  return static_cast<double>(parse_quantity(text, Unit::bit_rate)) / (8 * bytes);
 }
 
 std::vector<std::string> with_load_keys(std::vector<std::string> keys, bool of_trace) {
@@ -75,59 +86,113 @@ std::vector<std::string> with_load_keys(std::vector<std::string> keys, bool of_t
   return keys;
 }
 
-}  // namespace
-
-const std::vector<std::string>& flow_keys() {
-  static const std::vector<std::string> keys = with_load_keys(
-      {"name", "src", "dst", "op", "transport", "size", "count", "duration", "warmup", "start",
-       "rate", "qps", "depth", "events", "mtu", "inline", "qp_timeout"},
-      false);
-  return keys;
+template <typename Field, typename Parse>
+void read_key(const Entry& table, const char* key, Field& field, const Parse& parse) {
+  if (const Entry* entry = table.find(key))
+    field = entry->reading([&] { return parse(entry->scalar()); });
 }
 
-const std::vector<std::string>& trace_keys() {
-  static const std::vector<std::string> keys =
-      with_load_keys({"name", "file", "transport", "warmup", "qps", "depth", "events", "mtu",
-                      "inline", "qp_timeout"},
-                     true);
-  return keys;
+auto in(Unit unit) {
+  return [unit](const std::string& text) { return parse_quantity(text, unit); };
 }
 
-Flow read_flow(const Entry& table) {
+template <typename Enum>
+auto one_of(const char* what, const std::vector<std::string>& names) {
+  return [what, &names](std::string_view text) {
+    const auto found = std::ranges::find(names, lower_case(trimmed(text)));
+    if (found == names.end()) throw unknown_name(what, text, names);
+    return static_cast<Enum>(found - names.begin());
+  };
+}
+
+/// The keys that mean the same in every kind of table.
+Flow read_common_keys(const Entry& table) {
   Flow flow;
-  const auto read = [&table](const char* key, auto& field, const auto& parse) {
-    if (const Entry* entry = table.find(key)) {
-      field = entry->reading([&] { return parse(entry->scalar()); });
-    }
-  };
-  const auto in = [](Unit unit) {
-    return [unit](const std::string& text) { return parse_quantity(text, unit); };
-  };
-  if (table.key == "flow") table.at("op");
-  if (const Entry* size = table.find("size")) flow.sizes = read_sizes(*size);
-  read("name", flow.name, parse_name);
-  read("op", flow.verb, parse_verb);
-  read("transport", flow.transport, parse_transport);
-  read("count", flow.count, in(Unit::count));
-  read("duration", flow.duration, in(Unit::time));
-  read("warmup", flow.warmup, in(Unit::count));
-  read("start", flow.start, in(Unit::time));
-  read("rate", flow.rate, [&flow](const std::string& text) { return parse_rate(text, flow); });
-  read("qps", flow.qps, in(Unit::count));
-  read("depth", flow.depth, in(Unit::count));
-  read("events", flow.events, parse_switch);
-  read("mtu", flow.mtu, in(Unit::size));
-  read("inline", flow.inline_size, in(Unit::size));
-  read("qp_timeout", flow.qp_timeout, in(Unit::count));
+  read_key(table, "name", flow.name, parse_name);
+  read_key(table, "count", flow.count, in(Unit::count));
+  read_key(table, "duration", flow.duration, in(Unit::time));
+  read_key(table, "warmup", flow.warmup, in(Unit::count));
+  read_key(table, "start", flow.start, in(Unit::time));
+  read_key(table, "events", flow.events, parse_switch);
+  read_key(table, "mtu", flow.mtu, in(Unit::size));
+  read_key(table, "inline", flow.inline_size, in(Unit::size));
+  read_key(table, "qp_timeout", flow.qp_timeout, in(Unit::count));
   for (const LoadKey& each : load_keys()) {
-    read(each.key, flow.shape, [&](const std::string& text) {
+    read_key(table, each.key, flow.shape, [&](const std::string& text) {
       each.apply(flow.shape, text);
       return flow.shape;
     });
   }
-  if (table.find("qps") == nullptr) flow.qps = std::max<std::uint64_t>(flow.shape.threads, 1);
   flow.table = flow.name;
   return flow;
+}
+
+void read_op(const Entry& table, Flow& flow) {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all = verb_names();
+    all.emplace_back("rpc");
+    return all;
+  }();
+  std::size_t op = 0;
+  read_key(table, "op", op, one_of<std::size_t>("operation", names));
+  if (op < verb_names().size()) {
+    flow.verb = static_cast<Verb>(op);
+    return;
+  }
+  flow.verb = Verb::send;
+  RpcReply& reply = flow.rpc.emplace();
+  read_key(table, "response_size", reply.size, in(Unit::size));
+  read_key(table, "service_time", reply.service_time, in(Unit::time));
+}
+
+}  // namespace
+
+const std::vector<std::string>& keys_of(const std::string& kind) {
+  static const std::map<std::string, std::vector<std::string>> keys{
+      {"flow",
+       with_load_keys(
+           {"name",     "src",    "dst",    "op",         "transport",     "size",        "count",
+            "duration", "warmup", "start",  "rate",       "load",          "qps",         "depth",
+            "events",   "mtu",    "inline", "qp_timeout", "response_size", "service_time"},
+           false)},
+      {"trace", with_load_keys({"name", "file", "format", "transport", "warmup", "qps", "depth",
+                                "events", "mtu", "inline", "qp_timeout"},
+                               true)},
+      {"collective",
+       {"name",     "op",         "ranks",     "size",        "algorithm", "reduce_rate",
+        "count",    "duration",   "warmup",    "start",       "events",    "mtu",
+        "inline",   "qp_timeout", "page_size", "retry_count", "rnr_retry", "min_rnr_timer",
+        "priority", "tclass",     "weight",    "rate_limit"}}};
+  return keys.at(kind);
+}
+
+Flow read_flow(const Entry& table, const Locate& locate) {
+  Flow flow = read_common_keys(table);
+  if (table.key == "flow") {
+    table.at("op");
+    read_op(table, flow);
+  }
+  if (const Entry* size = table.find("size")) flow.sizes = read_sizes(*size, locate);
+  read_key(table, "transport", flow.transport, parse_transport);
+  read_key(table, "rate", flow.rate,
+           [&flow](const std::string& text) { return parse_rate(text, flow); });
+  flow.qps = std::max<std::uint64_t>(flow.shape.threads, 1);
+  read_key(table, "qps", flow.qps, in(Unit::count));
+  read_key(table, "depth", flow.depth, in(Unit::count));
+  return flow;
+}
+
+Collective read_collective(const Entry& table) {
+  Collective collective{read_common_keys(table)};
+  table.at("op");
+  table.at("size");
+  read_key(table, "op", collective.op,
+           one_of<Collective::Op>("collective", Collective::op_names()));
+  read_key(table, "algorithm", collective.algorithm,
+           one_of<Collective::Algorithm>("algorithm", Collective::algorithm_names()));
+  read_key(table, "size", collective.size, in(Unit::size));
+  read_key(table, "reduce_rate", collective.reduce_rate, in(Unit::bit_rate));
+  return collective;
 }
 
 std::pair<std::string_view, std::string_view> split_range(std::string_view text) {
@@ -136,11 +201,7 @@ std::pair<std::string_view, std::string_view> split_range(std::string_view text)
   return {text.substr(0, dots), text.substr(dots + 2)};
 }
 
-Verb parse_verb(std::string_view text) {
-  const auto found = std::ranges::find(verb_names(), lower_case(trimmed(text)));
-  if (found == verb_names().end()) throw unknown_name("operation", text, verb_names());
-  return static_cast<Verb>(found - verb_names().begin());
-}
+Verb parse_verb(std::string_view text) { return one_of<Verb>("operation", verb_names())(text); }
 
 std::uint32_t parse_node(std::string_view text, std::uint32_t nodes) {
   const std::uint64_t node = parse_quantity(text, Unit::count);

@@ -1,8 +1,9 @@
 #pragma once
 
-// The keys of a scenario's [[flow]] and [[trace]] tables.
+// The keys of a scenario's [[flow]], [[trace]] and [[collective]] tables.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,11 +14,17 @@
 
 namespace pvrdma::sim {
 
-const std::vector<std::string>& flow_keys();
-const std::vector<std::string>& trace_keys();
+/// Those of a kind of table, such as "flow".
+const std::vector<std::string>& keys_of(const std::string& kind);
 
-/// Everything in either kind of table but `src`, `dst` and `file`. Throws InputError.
-Flow read_flow(const Entry& table);
+/// Turns the name of a file that a scenario uses into its path.
+using Locate = std::function<std::string(const std::string&)>;
+
+// These throw InputError.
+/// Everything in a [[flow]] or [[trace]] but its nodes, `load`, `file` and `format`.
+Flow read_flow(const Entry& table, const Locate& locate);
+/// Everything but `ranks`.
+Collective read_collective(const Entry& table);
 
 /// The ends of "A..B". Without the dots, the text is both.
 std::pair<std::string_view, std::string_view> split_range(std::string_view text);

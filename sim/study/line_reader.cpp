@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <sstream>
 #include <utility>
 
 namespace pvrdma::sim {
@@ -89,6 +90,13 @@ double LineReader::fraction() {
 InputError LineReader::error_at(std::size_t line, std::string_view cause) const {
   if (line == 0) return InputError{fmt::format("{}: {}", path_, cause)};
   return InputError{fmt::format("{}:{}: {}", path_, line, cause)};
+}
+
+std::vector<std::string> fields_of(const std::string& line) {
+  std::istringstream stream(line);
+  std::vector<std::string> words;
+  for (std::string word; stream >> word;) words.push_back(word);
+  return words;
 }
 
 }  // namespace pvrdma::sim

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/core/input_error.h"
 
@@ -41,5 +42,8 @@ class LineReader {
   std::size_t number_ = 0;
   bool after_carriage_return_ = false;
 };
+
+/// The parts between white space.
+std::vector<std::string> fields_of(const std::string& line);
 
 }  // namespace pvrdma::sim

@@ -65,7 +65,9 @@ fs::path load_library(const fs::path& file) {
   check_policy_names();
   static std::set<void*> loaded;
   if (loaded.insert(handle).second && policies_added() == before)
-    throw InputError("it adds no policy; call add_scheduler() or add_replacement() in it");
+    throw InputError(
+        "it adds no policy; call add_scheduler(), add_replacement() or add_congestion_control() in "
+        "it");
   return library;
 }
 

@@ -12,11 +12,11 @@ namespace pvrdma::sim {
 struct ScenarioFile {
   Scenario scenario;
   std::vector<Setting> settings;   ///< The cables of its topology, then its [params].
-  std::vector<std::string> files;  ///< Itself, its topology and its traces.
+  std::vector<std::string> files;  ///< Itself, then those that it names.
 };
 
 /// Whether a key belongs to a scenario or a test rather than to the simulated system: it has no
-/// dot, or is flow.NAME.KEY.
+/// dot, or is flow.NAME.KEY or collective.NAME.KEY.
 bool is_workload_key(const std::string& key);
 
 /// `below` and `above` are the settings that the file's [params] beat and are beaten by. Workload

@@ -5,7 +5,6 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <sstream>
 #include <utility>
 
 #include "model/core/quantity.h"
@@ -16,13 +15,6 @@ namespace pvrdma::sim {
 namespace {
 
 constexpr std::array kLinkKeys{"link.rate", "link.delay", "link.loss"};
-
-std::vector<std::string> words_of(const std::string& line) {
-  std::istringstream stream(line);
-  std::vector<std::string> words;
-  for (std::string word; stream >> word;) words.push_back(word);
-  return words;
-}
 
 class TopologyReader {
  public:
@@ -52,7 +44,7 @@ class TopologyReader {
 
   std::vector<std::string> next_words(const std::string& wanted) {
     while (const std::optional<std::string> line = lines_.next()) {
-      if (!trimmed(*line).empty()) return words_of(*line);
+      if (!trimmed(*line).empty()) return fields_of(*line);
     }
     throw lines_.error("the file ends before " + wanted);
   }
@@ -134,7 +126,8 @@ class TopologyReader {
     }
     host.line = lines_.number();
     host.link = link;
-    topology_.nodes[host.index] = {(a.is_switch ? a : b).index, link.loss};
+    topology_.nodes[host.index] = {(a.is_switch ? a : b).index, link.loss,
+                                   static_cast<std::uint32_t>(&host - vertices_.data())};
   }
 
   void check_paths() const {

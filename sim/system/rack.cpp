@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/core/quantity.h"
+#include "sim/system/round_trip.h"
 
 namespace pvrdma::sim {
 
@@ -12,6 +13,7 @@ Rack::Rack(const SystemParams& params, std::uint32_t nodes, std::uint64_t seed,
            const SliceFactory& make_slice, Monitor& monitor, HostBuilder& hosts) {
   const std::vector<LinkParams> links = params.links(nodes);
   Fabric::check(links, params.switches);
+  const Time round_trip = base_round_trip(params, nodes);
   adapters_.resize(nodes);
   std::vector<Scope> scopes;
   // Alarms of one instant ring in the order of their construction, so results depend on this one.
@@ -19,9 +21,10 @@ Rack::Rack(const SystemParams& params, std::uint32_t nodes, std::uint64_t seed,
     const NodeParams& own = params.node(node);
     const Scope& scope = scopes.emplace_back(monitor, node_name(node), node);
     if (!hosts.build_host(own, scope)) continue;
-    adapters_[node] =
-        std::make_unique<Adapter>(fmt::format("adapter{}", node).c_str(), own.installed_adapter(),
-                                  scope, Fabric::mac_of(node), make_slice);
+    AdapterParams adapter = own.installed_adapter();
+    if (adapter.qp.cc.base_round_trip == 0) adapter.qp.cc.base_round_trip = round_trip;
+    adapters_[node] = std::make_unique<Adapter>(fmt::format("adapter{}", node).c_str(), adapter,
+                                                scope, Fabric::mac_of(node), make_slice);
   }
   fabric_ = std::make_unique<Fabric>("fabric", links, params.switches, seed, monitor);
   for (const Scope& scope : scopes) {

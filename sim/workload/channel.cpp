@@ -121,12 +121,21 @@ void check_range(const char* what, std::uint64_t value, std::uint64_t min, std::
                                limit != nullptr ? fmt::format(" ({})", limit) : ""));
 }
 
+std::uint64_t Channel::min_size() const { return std::ranges::min(sizes, {}, &SizeRange::min).min; }
 std::uint64_t Channel::max_size() const { return std::ranges::max(sizes, {}, &SizeRange::max).max; }
 
 Channel Channel::reversed() const {
   Channel other = *this;
   std::swap(other.src, other.dst);
   return other;
+}
+
+Channel Channel::of_replies() const {
+  Channel back = reversed();
+  back.sizes = {{rpc->size, rpc->size}};
+  back.rpc.reset();
+  back.shape.access = Access::sequential;
+  return back;
 }
 
 void Channel::take_device_defaults(const SystemParams& params) {
@@ -161,11 +170,17 @@ void Channel::check(const SystemParams& params) const {
               limit(&DeviceParams::max_rd_atomic), "device.max_rd_atomic");
   check_range("the QP timeout", qp_timeout, 0, 31);
   check_shape(*this);
+  if (!rpc) return;
+  if (is_datagram()) throw InputError("an RPC needs the transport RC");
+  check_range("the depth of an RPC", depth, 1, limit(&DeviceParams::max_qp_wr) - kSpareForRpcs);
+  check_range("the response size", rpc->size, 0, kMaxMessageSize);
+  if (rpc->service_time > kSecond) throw InputError("the service time cannot exceed 1 s");
+  of_replies().check(params);
 }
 
 Result Channel::blank_result(const std::string& test) const {
   Result result{.test = test, .flow = name, .src = src, .dst = dst, .bytes = max_size()};
-  result.workload = {{"op", verb_names()[static_cast<std::size_t>(verb)]},
+  result.workload = {{"op", op_name()},
                      {"transport", std::string(is_datagram() ? "UD" : "RC")},
                      {"mtu", mtu},
                      {"qps", qps},
@@ -179,6 +194,10 @@ Result Channel::blank_result(const std::string& test) const {
                      {"working_set", shape.working_set},
                      {"events", events}};
   describe_shape(shape, result);
+  if (rpc) {
+    result.workload.emplace_back("response_size", rpc->size);
+    result.workload.emplace_back("service_time", format_quantity(rpc->service_time, Unit::time));
+  }
   return result;
 }
 
@@ -198,8 +217,8 @@ void check_capacity(std::span<const Channel> channels, const SystemParams& param
     const std::uint64_t page = channel.shape.page_size;
     for (const std::uint32_t node : {channel.src, channel.dst}) {
       needs[node].qps += channel.qps;
-      needs[node].cqs += channel.shape.threads;
-      needs[node].regions += (bytes + kRegionSize - 1) / kRegionSize;
+      needs[node].cqs += channel.shape.threads * (channel.rpc ? 2 : 1);
+      needs[node].regions += (channel.rpc ? 1 : 0) + (bytes + kRegionSize - 1) / kRegionSize;
       needs[node].bytes += (bytes / page + 2) * page + bytes / 256;  // With its page tables.
     }
   }

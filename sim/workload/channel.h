@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/measure/result.h"
+#include "sim/measure/slowdown_record.h"
 #include "sim/system/system_params.h"
 #include "sim/workload/scenario.h"
 
@@ -18,6 +19,8 @@ inline constexpr std::uint64_t kMaxRequests = 1'000'000'000;
 inline constexpr Time kMaxDuration = 86400 * kSecond;
 inline constexpr std::uint64_t kDefaultQpTimeout = 14;
 inline constexpr std::uint64_t kAtomicSize = 8;
+/// Room in a send queue for RPCs that have been answered, and whose ACK is late.
+inline constexpr std::uint32_t kSpareForRpcs = 16;
 
 /// The QPs and buffers that carry one kind of request from one node to another.
 struct Channel {
@@ -25,6 +28,7 @@ struct Channel {
   std::uint32_t src = 0;
   std::uint32_t dst = 1;
   Verb verb = Verb::write;
+  std::optional<RpcReply> rpc;
   Transport transport = Transport::rc;
   std::vector<SizeRange> sizes;
   std::uint64_t qps = 1;
@@ -40,7 +44,10 @@ struct Channel {
   bool events = false;
   /// A QP's turn lasts until its queue is full, as in perftest. Otherwise it is one post list.
   bool fills_qps = false;
+  bool is_one_of_many = false;      ///< So its buffers must cost nothing for each page.
+  const IdleCurve* idle = nullptr;  ///< Null if its result has no slowdowns.
 
+  std::uint64_t min_size() const;
   std::uint64_t max_size() const;
   std::uint64_t qps_of(std::uint32_t thread) const {
     return (qps - thread + shape.threads - 1) / shape.threads;
@@ -50,6 +57,11 @@ struct Channel {
   /// Whether its data comes back to the requester.
   bool fetches() const { return verb == Verb::read || is_atomic(); }
   Channel reversed() const;
+  /// The way back of an RPC.
+  Channel of_replies() const;
+  std::string op_name() const { return rpc ? "rpc" : verb_names()[static_cast<std::size_t>(verb)]; }
+  /// The payload that a request of this size moves, both ways.
+  std::uint64_t bytes_moved(std::uint64_t size) const { return size + (rpc ? rpc->size : 0); }
 
   /// Sets the MTU and `outstanding` to the most that both ends allow.
   void take_device_defaults(const SystemParams& params);

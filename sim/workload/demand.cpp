@@ -30,7 +30,6 @@ Demand::Demand(const Channel& channel, std::uint64_t seed, Kind kind, double rat
               {channel.shape, channel.qps_of(thread)},
               {channel.shape, std::max<std::uint64_t>(Layout(channel).places(), 1)}});
   }
-  for (std::size_t i = 1; i < sizes_.size(); ++i) sizes_[i].weight += sizes_[i - 1].weight;
 }
 
 void Demand::begin(Time at) {
@@ -48,24 +47,12 @@ Time Demand::next_start() const {
 std::uint32_t Demand::take() {
   if (kind_ == Kind::replay) return recorded_.pop().size;
   if (kind_ == Kind::poisson) draw_arrival();
-  return draw_size();
+  return static_cast<std::uint32_t>(sizes_.draw(size_random_));
 }
 
 void Demand::draw_arrival() {
   const double gap = arrival_random_.exponential() / rate_ * kSecond;
   next_ += static_cast<Time>(std::min(gap, static_cast<double>(kEndOfTime)));
-}
-
-std::uint32_t Demand::draw_size() {
-  auto range = sizes_.begin();
-  if (sizes_.size() > 1) {
-    const double point = size_random_.uniform() * sizes_.back().weight;
-    range =
-        std::ranges::upper_bound(sizes_.begin(), sizes_.end() - 1, point, {}, &SizeRange::weight);
-  }
-  const std::uint64_t spread = range->max - range->min;
-  return static_cast<std::uint32_t>(range->min +
-                                    (spread == 0 ? 0 : size_random_.below(spread + 1)));
 }
 
 }  // namespace pvrdma::sim

@@ -9,6 +9,7 @@
 #include "model/core/random.h"
 #include "sim/workload/channel.h"
 #include "sim/workload/popularity.h"
+#include "sim/workload/size_mix.h"
 
 namespace pvrdma::sim {
 
@@ -47,12 +48,11 @@ class Demand {
     Popularity places;
   };
 
-  std::uint32_t draw_size();
   void draw_arrival();
 
   Kind kind_;
   double rate_;
-  std::vector<SizeRange> sizes_;  ///< Each weight is the sum up to its range.
+  SizeMix sizes_;
   Random size_random_;
   Random arrival_random_;
   std::unique_ptr<Draws> draws_;

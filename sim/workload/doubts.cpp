@@ -49,6 +49,14 @@ void Doubts::add(const Result& result, const Channel& channel, std::uint64_t war
         "takes at least {}",
         result.flow, warmup, needed);
   }
+  const std::string& control = params_.node(channel.dst).adapter.qp.cc.algorithm;
+  const bool escapes =
+      channel.is_datagram() || (channel.verb == Verb::read && !needs_of_control(control).cnps);
+  if (control != kNoControl && escapes && uncontrolled_.results++ == 0) {
+    uncontrolled_.first =
+        fmt::format("{}: {} does not control {}", result.flow, control,
+                    channel.is_datagram() ? "datagrams" : "READ responses, which get no ACKs");
+  }
   if (has_random_tail(result, channel) && result.completed < 1000 * kSamplesBeyond &&
       thin_.results++ == 0) {
     const bool p99_too = result.completed < 100 * kSamplesBeyond;
@@ -60,7 +68,7 @@ void Doubts::add(const Result& result, const Channel& channel, std::uint64_t war
 }
 
 void Doubts::warn(std::vector<std::string>& warnings) const {
-  for (const Doubt* doubt : {&cold_, &thin_}) {
+  for (const Doubt* doubt : {&cold_, &thin_, &uncontrolled_}) {
     if (doubt->results == 0) continue;
     warnings.push_back(doubt->results == 1 ? doubt->first
                                            : fmt::format("{} (likewise {} more)", doubt->first,

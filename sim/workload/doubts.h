@@ -13,8 +13,8 @@ namespace pvrdma::sim {
 /// The fewest requests that can touch all of a working set, or fill the translation caches with it.
 std::uint64_t requests_to_warm(const Channel& channel, const SystemParams& params);
 
-/// Finds results whose run was too short for what they state. Each kind gets one warning, however
-/// many results there are.
+/// Finds results that may mislead, as when their run was too short. Each kind gets one warning,
+/// however many results there are.
 class Doubts {
  public:
   explicit Doubts(const SystemParams& params) : params_(params) {}
@@ -34,6 +34,7 @@ class Doubts {
   const SystemParams& params_;
   Doubt cold_;
   Doubt thin_;
+  Doubt uncontrolled_;
 };
 
 }  // namespace pvrdma::sim

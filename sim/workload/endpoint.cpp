@@ -10,16 +10,17 @@ Endpoint::Endpoint(Testbed& testbed, const Channel& channel, std::uint32_t node,
     : testbed_(testbed), node_(node) {
   const bool requests = role != Role::responder;
   const bool takes_messages = role != Role::requester && channel.verb == Verb::send;
+  const std::uint64_t depth = channel.depth + (channel.rpc ? kSpareForRpcs : 0);
   const std::uint64_t qps = (channel.qps + cores.size() - 1) / cores.size();
   for (Cpu& cpu : cores) {
     Thread& thread = *threads_.emplace_back(std::make_unique<Thread>(
-        testbed, node, cpu, qps * (requests ? channel.depth : channel.rx_depth), channel.events));
+        testbed, node, cpu, qps * (requests ? depth : channel.rx_depth), channel.events));
     if (requests && takes_messages) {
       thread.second.emplace(testbed, node, cpu, qps * channel.rx_depth, channel.events);
     }
   }
   const QpInit init{.type = channel.is_datagram() ? abi::QpType::ud : abi::QpType::rc,
-                    .send_depth = static_cast<std::uint32_t>(requests ? channel.depth : 1),
+                    .send_depth = static_cast<std::uint32_t>(requests ? depth : 1),
                     .recv_depth = static_cast<std::uint32_t>(takes_messages ? channel.rx_depth : 1),
                     .max_inline = static_cast<std::uint32_t>(requests ? channel.inline_size : 0)};
   for (std::uint32_t index = 0; index < channel.qps; ++index) {
@@ -37,39 +38,44 @@ Endpoint::~Endpoint() {
   }
 }
 
+Connection connection_of(const Channel& channel) {
+  return {.mtu = static_cast<std::uint32_t>(channel.mtu),
+          .timeout = static_cast<std::uint8_t>(channel.qp_timeout),
+          .retries = static_cast<std::uint8_t>(channel.shape.retry_count),
+          .rnr_retries = static_cast<std::uint8_t>(channel.shape.rnr_retry),
+          .rnr_timer = static_cast<std::uint8_t>(channel.shape.min_rnr_timer),
+          .rd_atomic = static_cast<std::uint8_t>(channel.outstanding),
+          .traffic_class = channel.shape.traffic_class(),
+          .share = {static_cast<std::uint8_t>(channel.shape.weight),
+                    static_cast<std::uint32_t>(channel.shape.rate_limit / 1000)}};
+}
+
 void connect_ends(Endpoint& first, Endpoint& second, const Channel& channel) {
-  const Connection connection{
-      .mtu = static_cast<std::uint32_t>(channel.mtu),
-      .timeout = static_cast<std::uint8_t>(channel.qp_timeout),
-      .retries = static_cast<std::uint8_t>(channel.shape.retry_count),
-      .rnr_retries = static_cast<std::uint8_t>(channel.shape.rnr_retry),
-      .rnr_timer = static_cast<std::uint8_t>(channel.shape.min_rnr_timer),
-      .rd_atomic = static_cast<std::uint8_t>(channel.outstanding),
-      .traffic_class = channel.shape.traffic_class(),
-      .share = {static_cast<std::uint8_t>(channel.shape.weight),
-                static_cast<std::uint32_t>(channel.shape.rate_limit / 1000)}};
+  const Connection connection = connection_of(channel);
   for (std::uint32_t index = 0; index < channel.qps; ++index) {
     connect(first.qp(index), second.qp(index), connection);
     first.testbed().continue_setup();
   }
 }
 
+void add_trunks(System& system, std::uint32_t src, const QueuePair& from, std::uint32_t dst,
+                const QueuePair& to, std::set<std::string>& trunks) {
+  if (system.params().switches.fabric.is_star()) return;
+  FlowKey key{from.address().gid, to.address().gid};
+  if (system.host(src).driver().caps().gid_types != abi::kGidTypeRoceV1) {
+    key.source_port = roce::source_port_of(from.qpn());
+    key.destination_port = roce::kUdpPort;
+  }
+  for (std::string& trunk : system.fabric().trunks_between(src, dst, key))
+    trunks.insert(std::move(trunk));
+}
+
 std::set<std::string> trunks_between(const Endpoint& first, const Endpoint& second) {
   System& system = first.testbed().system();
   std::set<std::string> trunks;
-  if (system.params().switches.fabric.is_star()) return trunks;
-  for (const auto& [from, to] : {std::pair(&first, &second), std::pair(&second, &first)}) {
-    const bool has_udp = system.host(from->node()).driver().caps().gid_types != abi::kGidTypeRoceV1;
-    for (std::uint32_t index = 0; index < first.qps(); ++index) {
-      const QpAddress source = from->qp(index).address();
-      FlowKey key{source.gid, to->qp(index).address().gid};
-      if (has_udp) {
-        key.source_port = roce::source_port_of(source.qpn);
-        key.destination_port = roce::kUdpPort;
-      }
-      for (std::string& trunk : system.fabric().trunks_between(from->node(), to->node(), key))
-        trunks.insert(std::move(trunk));
-    }
+  for (std::uint32_t qp = 0; qp < first.qps(); ++qp) {
+    add_trunks(system, first.node(), first.qp(qp), second.node(), second.qp(qp), trunks);
+    add_trunks(system, second.node(), second.qp(qp), first.node(), first.qp(qp), trunks);
   }
   return trunks;
 }

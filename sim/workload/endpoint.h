@@ -51,9 +51,14 @@ class Endpoint {
   std::vector<std::unique_ptr<QueuePair>> qps_;
 };
 
+Connection connection_of(const Channel& channel);
+
 /// Connects each QP of one end to its twin at the other.
 void connect_ends(Endpoint& first, Endpoint& second, const Channel& channel);
-/// The components of the ports between switches that their frames cross, either way.
+/// Adds the components of the ports between switches that a QP's frames cross to its peer.
+void add_trunks(System& system, std::uint32_t src, const QueuePair& from, std::uint32_t dst,
+                const QueuePair& to, std::set<std::string>& trunks);
+/// Those of all their QPs, either way.
 std::set<std::string> trunks_between(const Endpoint& first, const Endpoint& second);
 
 }  // namespace pvrdma::sim

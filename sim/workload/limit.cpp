@@ -73,7 +73,27 @@ class Diagnosis {
     return limit;
   }
 
+  Limit limit_of_many() const {
+    if (const std::vector<Suspect> lossy = losses(); !lossy.empty())
+      return {lossy.front().resource, lossy.front().at, lossy.front().remedy};
+    const std::vector<Suspect> busy = resources();
+    const std::string first_node = node_name(channel_.src);
+    if (busy.empty() || busy.front().share < kSaturated) {
+      const double paced = wait_share("qp.wait_ps.pace", 1);
+      if (paced >= kOftenFull && channel_.shape.rate_limit != 0)
+        return {"rate_limit", first_node, remedies_.higher_rate_limit()};
+      if (paced >= kOftenFull)
+        return {"congestion control", first_node, remedies_.bolder_control(channel_.src)};
+    }
+    // Its ranks or pairs take turns at being the busiest, so none need be saturated.
+    if (!busy.empty() && (busy.front().share >= kOftenFull || moves_bulk()))
+      return {busy.front().resource, busy.front().at, busy.front().remedy};
+    return {"round trips", first_node, remedies_.shorter_round_trip()};
+  }
+
  private:
+  bool moves_bulk() const { return result_.bytes >= (1 << 20); }
+
   double counter(const std::string& name) const {
     const auto found = result_.counters.find(name);
     return found == result_.counters.end() ? 0 : static_cast<double>(found->second);
@@ -136,9 +156,8 @@ class Diagnosis {
     const double paced = wait_share("qp.wait_ps.pace", qps);
     if (channel_.shape.rate_limit != 0)
       add("rate_limit", sender, paced, [&] { return remedies_.higher_rate_limit(); });
-    if (counter("cc.rp_cnp_handled") > 0)
-      add("congestion control", sender, paced,
-          [&] { return remedies_.doubled("cc.rpg_ai_rate", sender); });
+    if (params_.node(sender).adapter.qp.cc.algorithm != kNoControl)
+      add("congestion control", sender, paced, [&] { return remedies_.bolder_control(sender); });
     if (const double own = wait_share("qp.wait_ps.own_costs", qps); own > 0.8)
       add("costs of one QP", sender, own, [&] { return remedies_.cheaper_qp(sender); });
     if (channel_.fetches() && channel_.depth > channel_.outstanding) {
@@ -173,13 +192,23 @@ class Diagnosis {
   Remedies remedies_;
 };
 
+bool has_a_limit(const Result& result) {
+  const bool keeps_up = result.load && !result.load->saturated;
+  return result.rate_mpps && result.completed != 0 && !keeps_up;
+}
+
 }  // namespace
 
 std::optional<Limit> limit_of(const Result& result, const Channel& channel,
                               const SystemParams& params, const std::string& flow_prefix) {
-  const bool keeps_up = result.load && !result.load->saturated;
-  if (!result.rate_mpps || result.completed == 0 || keeps_up) return std::nullopt;
+  if (!has_a_limit(result)) return std::nullopt;
   return Diagnosis(result, channel, params, flow_prefix).limit();
+}
+
+std::optional<Limit> limit_of_many(const Result& result, const Channel& channel,
+                                   const SystemParams& params, const std::string& flow_prefix) {
+  if (!has_a_limit(result)) return std::nullopt;
+  return Diagnosis(result, channel, params, flow_prefix).limit_of_many();
 }
 
 }  // namespace pvrdma::sim

@@ -23,6 +23,17 @@ const std::vector<std::string>& access_names() {
   return names;
 }
 
+const std::vector<std::string>& Collective::op_names() {
+  static const std::vector<std::string> names{"allreduce", "allgather", "reduce_scatter",
+                                              "alltoall", "broadcast"};
+  return names;
+}
+
+const std::vector<std::string>& Collective::algorithm_names() {
+  static const std::vector<std::string> names{"ring", "tree"};
+  return names;
+}
+
 const std::vector<std::string>& verb_names() {
   static const std::vector<std::string> names{"send", "write", "read", "fetch_add", "compare_swap"};
   return names;

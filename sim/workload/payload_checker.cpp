@@ -43,8 +43,8 @@ PayloadChecker::PayloadChecker(Testbed& testbed, const Channel& channel, Tally& 
       header_size_(channel.is_datagram() ? abi::kGrhSize : 0),
       receive_size_(static_cast<std::uint32_t>(channel.max_size()) + header_size_),
       copied_up_to_(comes_in_cqes(testbed, channel) ? abi::kMaxRecvInCqe : 0),
-      source_(testbed.domain(source_node(channel)), layout_.source_size(), channel.shape.page_size),
-      sink_(testbed.domain(sink_node(channel)), layout_.sink_size(), channel.shape.page_size),
+      source_(testbed.domain(source_node(channel)), layout_.source_size(), channel),
+      sink_(testbed.domain(sink_node(channel)), layout_.sink_size(), channel),
       places_(channel.fetches()),
       cursors_(channel.qps) {
   if (!channel.is_atomic()) source_.buffer().tile(pattern());
@@ -142,6 +142,7 @@ void PayloadChecker::on_shared_write(std::uint64_t offset, std::span<const std::
     return fail(fmt::format("{} bytes landed unasked", bytes.size()));
   if (const auto difference = compare_payload(bytes, pattern_at(offset, bytes.size()), position))
     return fail(*difference);
+  tally_.landed_bytes += bytes.size();
   // The warm-up has ended before the first measured request.
   if (tally_.issued != 0) tally_.verified_bytes += bytes.size();
   awaited_ -= places_.land(place, bytes.size());
@@ -170,6 +171,7 @@ void PayloadChecker::verify(const Expected& expected, std::uint32_t position,
     return report_wrong(message.qp, message.sequence, *difference);
   }
   if (message.duplicate) return;
+  tally_.landed_bytes += bytes.size();
   if (message.measured) {
     tally_.verified_bytes += bytes.size();
   } else if (tally_.issued != 0) {

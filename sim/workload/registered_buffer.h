@@ -11,7 +11,7 @@ namespace pvrdma::sim {
 /// A buffer of any size, in as many regions as it needs.
 class RegisteredBuffer {
  public:
-  RegisteredBuffer(ProtectionDomain& domain, std::uint64_t size, std::uint64_t page_size);
+  RegisteredBuffer(ProtectionDomain& domain, std::uint64_t size, const Channel& channel);
 
   Buffer& buffer() { return buffer_; }
   const Buffer& buffer() const { return buffer_; }

@@ -104,6 +104,8 @@ std::string Remedies::wider_pcie(std::uint32_t node) const {
 std::string Remedies::faster_core(std::uint32_t node) const {
   const CpuParams& cpu = params_.node(node).host.cpu;
   if (node != channel_.src) {
+    if (const Time service = channel_.rpc ? channel_.rpc->service_time : 0; service > cpu.post_send)
+      return flow_prefix_ + "service_time=" + format_quantity(service / 2, Unit::time);
     return halved({{"host.post_recv", weight(cpu.post_recv)},
                    {"host.poll", weight(cpu.poll)},
                    {"host.doorbell", weight(cpu.doorbell)},
@@ -185,6 +187,12 @@ std::string Remedies::cheaper_qp(std::uint32_t node) const {
 std::string Remedies::higher_rate_limit() const {
   return flow_prefix_ +
          "rate_limit=" + format_quantity(2 * channel_.shape.rate_limit, Unit::bit_rate);
+}
+
+std::string Remedies::bolder_control(std::uint32_t node) const {
+  const std::string& algorithm = params_.node(node).adapter.qp.cc.algorithm;
+  if (algorithm == kDcqcn) return doubled("cc.rpg_ai_rate", node);
+  return algorithm == kHpcc ? doubled("cc.hpcc_eta", node) : "cc.algorithm=none";
 }
 
 std::string Remedies::wider_window() const { return workload("window", 2 * channel_.shape.window); }

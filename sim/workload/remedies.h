@@ -34,6 +34,7 @@ class Remedies {
   std::string shorter_atomics() const;
   std::string cheaper_qp(std::uint32_t node) const;
   std::string higher_rate_limit() const;
+  std::string bolder_control(std::uint32_t node) const;
   std::string wider_window() const;
   std::string deeper_queues() const;
   std::string shorter_round_trip() const;

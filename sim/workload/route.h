@@ -41,6 +41,9 @@ class Route : private DatagramTracker::Sender {
 
   const Channel& channel() const { return channel_; }
   Cpu& cpu(std::uint32_t qp = 0) const { return from_.cpu(qp); }
+  OperationId operation_of(std::uint32_t qp, std::uint32_t sequence) const {
+    return {from_.node(), from_.qp(qp).handle(), sequence, branch_};
+  }
   std::uint32_t posted(std::uint32_t qp) const { return queues_[qp].posted; }
   std::uint32_t in_flight(std::uint32_t qp) const { return posted(qp) - queues_[qp].ended; }
   std::uint64_t in_flight() const { return in_flight_; }
@@ -48,6 +51,7 @@ class Route : private DatagramTracker::Sender {
   std::uint64_t awaited() const { return payload_.awaited() + datagrams_on_the_way_; }
   Task::Headway headway() const;
   bool has_failed() const { return failed_; }
+  bool is_quiet() const { return in_flight_ == 0 && (failed_ || awaited() == 0); }
   /// Empty unless something must still happen.
   std::string waits_for() const;
 
@@ -59,9 +63,6 @@ class Route : private DatagramTracker::Sender {
     std::uint32_t received = 0;
   };
 
-  OperationId operation_of(std::uint32_t qp, std::uint32_t sequence) const {
-    return {from_.node(), from_.qp(qp).handle(), sequence, branch_};
-  }
   void post_receives(std::uint32_t qp, std::uint64_t count);
   void on_send_entry(const abi::Cqe& cqe);
   void on_receive_entry(const abi::Cqe& cqe);

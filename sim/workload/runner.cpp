@@ -52,19 +52,19 @@ void Runner::set_position(std::size_t result, std::size_t results) {
   progress_.fraction = 0;
 }
 
-bool Runner::run(std::span<Measurement* const> measurements) {
+bool Runner::run(std::span<Measurement* const> measurements, SeriesRecorder* series) {
   const std::uint64_t rings = Alarm::rings();
   running_ = measurements.size();
   monitor_.note_progress(now());
   while (running_ != 0 && !halted_) {
-    advance(measurements);
+    advance(measurements, series);
     if (running_ != 0 && report_is_due()) report(least_fraction(measurements));
   }
   activations_ += Alarm::rings() - rings;
   return !monitor_.failure();
 }
 
-void Runner::advance(std::span<Measurement* const> measurements) {
+void Runner::advance(std::span<Measurement* const> measurements, SeriesRecorder* series) {
   const Time next = Alarm::next_due();
   Time deadline = monitor_.last_progress() + stall_limit_;
   if (next > deadline) {
@@ -84,7 +84,11 @@ void Runner::advance(std::span<Measurement* const> measurements) {
     return;
   }
   // The kernel stops before the processes of the last instant, hence the extra picosecond.
-  const Time end = std::min({next + kQuantum, deadline, end_of_time()}) + 1;
+  Time end = std::min({next + kQuantum, deadline, end_of_time()}) + 1;
+  if (series != nullptr) {
+    while (series->due() <= next) series->sample();
+    end = std::min(end, series->due());
+  }
   if (hooks_.run_ahead) Alarm::run_ahead_until(end);
   sc_core::sc_start(delay_until(end), sc_core::SC_EXIT_ON_STARVATION);
   Alarm::run_ahead_until(0);

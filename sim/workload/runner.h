@@ -6,6 +6,7 @@
 #include <string>
 
 #include "model/core/monitor.h"
+#include "sim/measure/series_recorder.h"
 #include "sim/workload/measurement.h"
 #include "sim/workload/simulate.h"
 
@@ -24,7 +25,7 @@ class Runner : private Observer {
   void set_position(std::size_t result, std::size_t results);
 
   /// The measurements must have begun. Returns false if the run has failed.
-  bool run(std::span<Measurement* const> measurements);
+  bool run(std::span<Measurement* const> measurements, SeriesRecorder* series = nullptr);
   void measurement_finished();
   /// Between the steps of a set-up: calls the progress hook when due. False if it says to stop.
   bool report_setup();
@@ -37,7 +38,7 @@ class Runner : private Observer {
  private:
   void on_failure(const Failure& failure) override;
   void halt();
-  void advance(std::span<Measurement* const> measurements);
+  void advance(std::span<Measurement* const> measurements, SeriesRecorder* series);
   bool report_is_due() const;
   bool report(double fraction);
 

@@ -16,6 +16,8 @@ struct Topology;
 
 inline constexpr std::uint32_t kMaxNodes = 1024;
 inline constexpr std::size_t kMaxFlows = 4096;
+/// Of nodes that exchange anything, in one load, flow file or collective.
+inline constexpr std::size_t kMaxPairs = 1 << 17;
 inline constexpr std::uint64_t kMaxMessageSize = 1U << 29;
 inline constexpr std::uint64_t kMaxWorkingSet = std::uint64_t{1} << 38;
 inline constexpr std::uint64_t kMaxThreads = 1024;
@@ -32,12 +34,19 @@ struct SizeRange {
   double weight = 1;
 };
 
+/// What makes a SEND an RPC.
+struct RpcReply {
+  std::uint64_t size = 64;
+  Time service_time = 0;
+};
+
 /// Requests from one node to another. Latency runs from the intended start to the completion.
 struct Flow {
   std::string name;
   std::uint32_t src = 0;
   std::uint32_t dst = 1;  ///< The same as src for loopback.
   Verb verb = Verb::write;
+  std::optional<RpcReply> rpc;
   Transport transport = Transport::rc;
   std::vector<SizeRange> sizes;  ///< Empty: 64 bytes, or 8 for an atomic.
   /// Measured requests over all QPs. With a duration too, whichever ends first; with neither, 1000.
@@ -54,7 +63,8 @@ struct Flow {
   std::optional<std::uint64_t> mtu;
   std::optional<std::uint64_t> inline_size;
   std::optional<std::uint64_t> qp_timeout;
-  std::string table;  ///< The name by which --set reaches it, if that is not its own.
+  std::string table;      ///< The name by which --set reaches it, if that is not its own.
+  std::size_t order = 0;  ///< Of that table, by which results are listed.
 };
 
 struct Arrival {
@@ -74,10 +84,50 @@ struct Trace {
   std::function<Reader()> open;
 };
 
+/// One message, of a load or a flow file, with a QP to itself.
+struct Transfer {
+  Time at = 0;  ///< From the start of the scenario; never before the previous one.
+  std::uint32_t src = 0;
+  std::uint32_t dst = 0;
+  std::uint64_t priority = 0;
+  std::uint64_t size = 0;
+};
+
+/// Transfers among any number of nodes, which give one result.
+struct Traffic {
+  /// Gives nothing at the end. It may throw InputError.
+  using Reader = std::function<std::optional<Transfer>()>;
+
+  Flow flow;                         ///< Its `src`, `dst`, `rate`, `qps` and `depth` are unused.
+  std::optional<std::uint64_t> qps;  ///< For each pair of nodes, at most.
+  /// Poisson arrivals, at this share of each source's link, to destinations chosen evenly.
+  double load = 0;
+  std::vector<std::uint32_t> sources;
+  std::vector<std::uint32_t> destinations;
+  std::function<Reader()> open;  ///< Or else a file of them.
+};
+
+struct Collective {
+  enum class Op : std::uint8_t { allreduce, allgather, reduce_scatter, alltoall, broadcast };
+  enum class Algorithm : std::uint8_t { ring, tree };
+  // As a scenario spells them.
+  static const std::vector<std::string>& op_names();
+  static const std::vector<std::string>& algorithm_names();
+
+  Flow flow;  ///< Its name, its length, and the settings of its QPs.
+  Op op = Op::allreduce;
+  Algorithm algorithm = Algorithm::ring;
+  std::vector<std::uint32_t> ranks;  ///< Their nodes. The first is the root.
+  std::uint64_t size = 0;
+  std::uint64_t reduce_rate = 0;  ///< Bits a second that a core adds up; zero for no time.
+};
+
 struct Scenario {
   std::uint32_t nodes = 2;
   std::vector<Flow> flows;
   std::vector<Trace> traces;
+  std::vector<Traffic> traffics;
+  std::vector<Collective> collectives;
   std::shared_ptr<const Topology> topology;  ///< From a file, with `nodes` nodes.
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <string>
 
@@ -10,72 +11,55 @@
 
 namespace pvrdma::sim {
 
-FlowPlan::FlowPlan(const Flow& flow, std::uint32_t nodes, const SystemParams& params, bool replayed)
-    : channel{.name = flow.name,
-              .src = flow.src,
-              .dst = flow.dst,
-              .verb = flow.verb,
-              .transport = flow.transport,
-              .sizes = flow.sizes,
-              .qps = flow.qps,
-              .depth = flow.depth.value_or(flow.rate || replayed ? 128 : 1),
-              .qp_timeout = flow.qp_timeout.value_or(kDefaultQpTimeout),
-              .shape = flow.shape,
-              .events = flow.events},
-      round{.warmup = flow.warmup,
-            .count = flow.count.value_or(flow.duration ? kMaxRequests : 1000)},
-      is_replayed(replayed),
-      table(flow.table.empty() ? flow.name : flow.table) {
-  check_range("src", flow.src, 0, nodes - 1, "the last node");
-  check_range("dst", flow.dst, 0, nodes - 1, "the last node");
-  if (!replayed) {
-    round.duration = flow.duration.value_or(kNever);
-    round.delay = flow.start;
-    rate = flow.rate.value_or(0);
-    if (flow.rate && !(rate >= 1e-3 && rate <= 1e11)) {
-      throw InputError(
-          fmt::format("the rate is {} a second, but must be from 0.001 to 1e11", rate));
-    }
-  }
-  round.check();
-
-  if (channel.sizes.empty()) {
-    const std::uint64_t size = channel.is_atomic() ? kAtomicSize : 64;
-    channel.sizes = {{size, size}};
-  }
-  channel.take_device_defaults(params);
-  channel.mtu = flow.mtu.value_or(channel.mtu);
-  channel.inline_size = flow.inline_size.value_or(channel.default_inline(params));
-  if (channel.verb == Verb::send) {
-    // Enough that the receiver's own polling and reposting is not what holds the flow back.
-    const std::uint64_t most = std::min(params.node(flow.src).adapter.device.max_qp_wr,
-                                        params.node(flow.dst).adapter.device.max_qp_wr);
-    channel.rx_depth = std::clamp<std::uint64_t>(4 * channel.depth, 64, most);
-  }
-  channel.check(params);
-}
-
-std::vector<FlowPlan> plan_scenario(const Scenario& scenario, const SystemParams& params) {
-  std::vector<FlowPlan> plans;
-  std::vector<Channel> channels;
+ScenarioPlan::ScenarioPlan(const Scenario& scenario, const SystemParams& params,
+                           std::uint64_t seed) {
+  std::vector<Channel> all;
   std::set<std::string> names;
-  const auto add = [&](const Flow& flow, bool replayed) {
-    if (plans.size() == kMaxFlows)
+  const auto add = [&](const char* kind, const Flow& flow, const auto& plan) {
+    if (names.size() == kMaxFlows)
       throw InputError(fmt::format("there are over {} flows", kMaxFlows));
     try {
       if (!names.insert(flow.name).second) throw InputError("another flow has the same name");
-      channels.push_back(plans.emplace_back(flow, scenario.nodes, params, replayed).channel);
+      std::ranges::copy(plan(), std::back_inserter(all));
     } catch (const InputError& error) {
-      throw InputError(fmt::format("flow '{}': {}", flow.name, error.what()));
+      throw InputError(fmt::format("{} '{}': {}", kind, flow.name, error.what()));
     }
   };
-  for (const Flow& flow : scenario.flows) add(flow, false);
+  const std::uint32_t nodes = scenario.nodes;
+  const auto add_flow = [&](const Flow& flow, bool replayed) {
+    add("flow", flow,
+        [&] { return std::vector{flows.emplace_back(flow, nodes, params, replayed).channel}; });
+  };
+  for (const Flow& flow : scenario.flows) add_flow(flow, false);
   for (const Trace& trace : scenario.traces) {
-    for (const Flow& flow : trace.flows) add(flow, true);
+    for (const Flow& flow : trace.flows) add_flow(flow, true);
   }
-  if (plans.empty()) throw InputError("the scenario has no flow");
-  check_capacity(channels, params);
-  return plans;
+  for (const Traffic& each : scenario.traffics)
+    add("flow", each.flow, [&] { return traffics.emplace_back(each, nodes, params, seed).pairs; });
+  for (const Collective& each : scenario.collectives) {
+    add("collective", each.flow,
+        [&] { return collectives.emplace_back(each, nodes, params).channels(); });
+  }
+  if (names.empty()) throw InputError("the scenario has no flow");
+  check_capacity(all, params);
+}
+
+void ScenarioPlan::assign(IdleTimes& idle) {
+  for (FlowPlan& flow : flows) {
+    if (flow.channel.min_size() != flow.channel.max_size()) idle.assign(flow.channel);
+  }
+  for (TrafficPlan& traffic : traffics) {
+    for (Channel& pair : traffic.pairs) idle.assign(pair);
+  }
+}
+
+std::vector<Channel> ScenarioPlan::channels() const {
+  std::vector<Channel> all;
+  all.reserve(flows.size() + traffics.size() + collectives.size());
+  for (const FlowPlan& flow : flows) all.push_back(flow.channel);
+  for (const TrafficPlan& traffic : traffics) all.push_back(traffic.flow.channel);
+  for (const CollectivePlan& collective : collectives) all.push_back(collective.flow.channel);
+  return all;
 }
 
 }  // namespace pvrdma::sim

@@ -3,24 +3,26 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/workload/channel.h"
-#include "sim/workload/scenario.h"
+#include "sim/workload/collective_plan.h"
+#include "sim/workload/flow_plan.h"
+#include "sim/workload/idle_times.h"
+#include "sim/workload/traffic_plan.h"
 
 namespace pvrdma::sim {
 
-/// A flow with its defaults filled in.
-struct FlowPlan {
-  /// Throws InputError, without the flow's name.
-  FlowPlan(const Flow& flow, std::uint32_t nodes, const SystemParams& params, bool replayed);
+/// A scenario that has passed every check.
+struct ScenarioPlan {
+  /// Throws InputError.
+  ScenarioPlan(const Scenario& scenario, const SystemParams& params, std::uint64_t seed);
 
-  Channel channel;
-  Round round;
-  double rate = 0;  ///< Zero unless it is Poisson.
-  bool is_replayed;
-  std::string table;  ///< As in --set flow.TABLE.KEY.
+  /// For each result that has slowdowns.
+  void assign(IdleTimes& idle);
+  /// One for each result.
+  std::vector<Channel> channels() const;
+
+  std::vector<FlowPlan> flows;  ///< The scenario's own, then those of each trace.
+  std::vector<TrafficPlan> traffics;
+  std::vector<CollectivePlan> collectives;
 };
-
-/// The flows of a scenario, then those of each trace. Throws InputError.
-std::vector<FlowPlan> plan_scenario(const Scenario& scenario, const SystemParams& params);
 
 }  // namespace pvrdma::sim

@@ -5,47 +5,19 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <memory>
 #include <set>
 #include <utility>
 
 #include "model/core/input_error.h"
 #include "sim/measure/total.h"
 #include "sim/workload/doubts.h"
-#include "sim/workload/limit.h"
-#include "sim/workload/stream.h"
+#include "sim/workload/participants.h"
 
 namespace pvrdma::sim {
 namespace {
 
-Demand::Kind demand_kind(const FlowPlan& plan) {
-  if (plan.is_replayed) return Demand::Kind::replay;
-  return plan.rate > 0 ? Demand::Kind::poisson : Demand::Kind::closed_loop;
-}
-
-/// A flow has its cores to itself at each end.
-struct RunningFlow {
-  RunningFlow(const FlowPlan& flow, Testbed& testbed, bool shares_nodes)
-      : plan(flow),
-        tally(flow.channel.name, testbed.runner().hooks().request),
-        requester(testbed.system().host(flow.channel.src).machine(), flow.channel.shape.threads),
-        responder(testbed.system().host(flow.channel.dst).machine(), flow.channel.shape.threads),
-        stream(testbed, flow.channel, demand_kind(flow), flow.rate, tally, requester, responder),
-        measurement(testbed.runner(), testbed.system().monitor(), tally,
-                    {.round = flow.round,
-                     .tasks = {&stream},
-                     .nodes = {flow.channel.src, flow.channel.dst},
-                     .cores = cores_of(requester, responder),
-                     .settling = testbed.settling(),
-                     .is_replay = flow.is_replayed,
-                     .shares_nodes = shares_nodes}) {}
-
-  const FlowPlan& plan;
-  Tally tally;
-  Cores requester;
-  Cores responder;
-  Stream stream;
-  Measurement measurement;
-};
+using Participants = std::vector<std::unique_ptr<Participant>>;
 
 /// Hands the arrivals of a trace to its flows, reading one ahead.
 class Replay {
@@ -68,10 +40,10 @@ class Replay {
 
   void offer(const Arrival& arrival) {
     if (arrival.flow >= flows_.size() ||
-        arrival.size > flows_[arrival.flow]->plan.channel.max_size()) {
+        arrival.size > flows_[arrival.flow]->plan().channel.max_size()) {
       throw InputError("a trace has changed since it was checked");
     }
-    flows_[arrival.flow]->stream.offer(static_cast<std::uint32_t>(arrival.size));
+    flows_[arrival.flow]->stream().offer(static_cast<std::uint32_t>(arrival.size));
   }
 
   Trace::Reader read_;
@@ -82,67 +54,91 @@ class Replay {
   Alarm alarm_{[this] { feed(); }};
 };
 
-std::deque<RunningFlow> set_up_flows(std::span<const FlowPlan> plans, Testbed& testbed) {
-  std::map<std::uint32_t, std::size_t> flows_at;
-  for (const FlowPlan& plan : plans) {
-    for (const std::uint32_t node : std::set{plan.channel.src, plan.channel.dst}) ++flows_at[node];
+std::vector<Measurement*> begin_all(const Participants& all) {
+  std::map<std::uint32_t, std::size_t> users;
+  for (const auto& each : all) {
+    for (const std::uint32_t node : std::set(each->nodes().begin(), each->nodes().end()))
+      ++users[node];
   }
-  std::deque<RunningFlow> flows;
-  for (const FlowPlan& plan : plans) {
-    flows.emplace_back(plan, testbed,
-                       flows_at[plan.channel.src] > 1 || flows_at[plan.channel.dst] > 1);
+  std::vector<Measurement*> measurements;
+  for (const auto& each : all) {
+    const auto is_shared = [&users](std::uint32_t node) { return users[node] > 1; };
+    measurements.push_back(&each->begin(std::ranges::any_of(each->nodes(), is_shared)));
   }
-  return flows;
+  return measurements;
 }
 
-void run_flows(const Scenario& scenario, std::deque<RunningFlow>& flows, Testbed& testbed) {
-  testbed.settle();
-  std::vector<Measurement*> measurements;
-  for (RunningFlow& flow : flows) measurements.emplace_back(&flow.measurement)->begin();
-  std::deque<Replay> replays;
-  std::size_t next = scenario.flows.size();
-  for (const Trace& trace : scenario.traces) {
-    std::vector<RunningFlow*> own(trace.flows.size());
-    for (RunningFlow*& flow : own) flow = &flows[next++];
-    replays.emplace_back(trace, std::move(own), testbed.runner());
+SeriesRecorder recorder_of(const Participants& all, System& system) {
+  std::vector<SeriesRecorder::Source> sources;
+  std::set<std::uint32_t> paced;
+  for (const auto& each : all) {
+    const Channel& channel = each->plan().channel;
+    sources.push_back({channel.name, &each->tally()});
+    for (const std::uint32_t node : each->nodes()) {
+      if (channel.shape.rate_limit != 0 ||
+          system.params().node(node).adapter.qp.cc.algorithm != kNoControl)
+        paced.insert(node);
+    }
   }
-  if (testbed.runner().run(measurements)) testbed.settle();
+  return {system.monitor(), system.fabric(), std::move(sources), {paced.begin(), paced.end()}};
 }
 
 /// Names the flow that is worst hit, if a trace's warm-up is over 1% of its window.
-void warn_of_overlap(const std::deque<RunningFlow>& flows, std::vector<std::string>& warnings) {
-  const auto share = [](const RunningFlow& flow) {
-    return static_cast<double>(flow.tally.carried) /
-           static_cast<double>(std::max<std::uint64_t>(1, flow.tally.issued));
+void warn_of_overlap(const Participants& all, std::vector<std::string>& warnings) {
+  const auto share = [](const auto& each) {
+    return static_cast<double>(each->tally().carried) /
+           static_cast<double>(std::max<std::uint64_t>(1, each->tally().issued));
   };
-  const RunningFlow& worst = *std::ranges::max_element(flows, {}, share);
+  const auto& worst = *std::ranges::max_element(all, {}, share);
   if (share(worst) <= 0.01) return;
   warnings.push_back(fmt::format(
       "flow '{}': {} requests of the warm-up were still under way when the first of its {} "
       "measured ones was posted; its throughput, counters and PCIe traffic include them",
-      worst.plan.channel.name, worst.tally.carried, worst.tally.issued));
+      worst->plan().channel.name, worst->tally().carried, worst->tally().issued));
+}
+
+void report_all(const Participants& all, const SystemParams& params, Outcome& outcome) {
+  Doubts doubts(params);
+  for (const auto& each : all) {
+    doubts.add(outcome.results.emplace_back(each->report(outcome.warnings)), each->plan().channel,
+               each->plan().round.warmup);
+  }
+  outcome.total = total_of(outcome.results);
+  doubts.warn(outcome.warnings);
+  warn_of_overlap(all, outcome.warnings);
 }
 
 }  // namespace
 
-void run_scenario(const Scenario& scenario, std::span<const FlowPlan> plans, Testbed& testbed,
+void run_scenario(const Scenario& scenario, const ScenarioPlan& plan, Testbed& testbed,
                   Outcome& outcome, const std::function<void()>& at_end) {
-  std::deque<RunningFlow> flows = set_up_flows(plans, testbed);
-  run_flows(scenario, flows, testbed);
-  Doubts doubts(testbed.system().params());
-  for (RunningFlow& flow : flows) {
-    const Channel& channel = flow.plan.channel;
-    Result& result = outcome.results.emplace_back(
-        channel.blank_result(verb_names()[static_cast<std::size_t>(channel.verb)]));
-    result.workload.emplace_back("warmup", flow.plan.round.warmup);
-    flow.measurement.report(result, true);
-    result.limit =
-        limit_of(result, channel, testbed.system().params(), "flow." + flow.plan.table + ".");
-    doubts.add(result, channel, flow.plan.round.warmup);
+  Participants all;
+  std::vector<RunningFlow*> flows;
+  for (const FlowPlan& each : plan.flows) {
+    auto flow = std::make_unique<RunningFlow>(each, testbed);
+    flows.push_back(flow.get());
+    all.push_back(std::move(flow));
   }
-  outcome.total = total_of(outcome.results);
-  doubts.warn(outcome.warnings);
-  warn_of_overlap(flows, outcome.warnings);
+  for (const TrafficPlan& each : plan.traffics)
+    all.push_back(std::make_unique<RunningTraffic>(each, testbed));
+  for (const CollectivePlan& each : plan.collectives)
+    all.push_back(std::make_unique<RunningCollective>(each, testbed));
+  std::ranges::stable_sort(all, {}, [](const auto& each) { return each->plan().order; });
+
+  testbed.settle();
+  SeriesRecorder series = recorder_of(all, testbed.system());
+  const std::vector<Measurement*> measurements = begin_all(all);
+  std::deque<Replay> replays;
+  std::size_t next = scenario.flows.size();
+  for (const Trace& trace : scenario.traces) {
+    std::vector<RunningFlow*> own(trace.flows.size());
+    for (RunningFlow*& flow : own) flow = flows[next++];
+    replays.emplace_back(trace, std::move(own), testbed.runner());
+  }
+  const bool succeeded = testbed.runner().run(measurements, &series);
+  series.finish(outcome);
+  if (succeeded) testbed.settle();
+  report_all(all, testbed.system().params(), outcome);
   at_end();
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 
 #include "sim/workload/scenario_plan.h"
 #include "sim/workload/testbed.h"
@@ -9,7 +8,7 @@
 namespace pvrdma::sim {
 
 /// Runs all flows side by side. `at_end` is called while their QPs still exist.
-void run_scenario(const Scenario& scenario, std::span<const FlowPlan> plans, Testbed& testbed,
+void run_scenario(const Scenario& scenario, const ScenarioPlan& plan, Testbed& testbed,
                   Outcome& outcome, const std::function<void()>& at_end);
 
 }  // namespace pvrdma::sim

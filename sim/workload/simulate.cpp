@@ -43,14 +43,14 @@ struct Plan {
       channels.push_back(test.emplace(*spec, params).points.front().channel);
       return;
     }
-    flows = plan_scenario(std::get<Scenario>(config.workload), params);
-    for (const FlowPlan& flow : flows) channels.push_back(flow.channel);
+    channels =
+        scenario.emplace(std::get<Scenario>(config.workload), params, config.seed).channels();
   }
 
   std::uint32_t nodes;
   SystemParams params;
   std::optional<TestPlan> test;
-  std::vector<FlowPlan> flows;
+  std::optional<ScenarioPlan> scenario;
   std::vector<Channel> channels;
 };
 
@@ -86,16 +86,20 @@ class Simulation {
   }
 
   void run_verbs() {
-    System system({.settings = config_.settings,
-                   .nodes = plan_.nodes,
-                   .topology = topology_of(config_),
-                   .seed = config_.seed,
-                   .make_slice = hooks_.make_slice
-                                     ? hooks_.make_slice
-                                     : cosim::slice_factory(config_.slice, *config_.rtl,
-                                                            waves_ ? &*waves_ : nullptr),
-                   .monitor = &monitor_,
-                   .probe = std::nullopt});
+    SystemConfig config{.settings = config_.settings,
+                        .nodes = plan_.nodes,
+                        .topology = topology_of(config_),
+                        .seed = config_.seed,
+                        .probe = std::nullopt};
+    IdleTimes idle(config, plan_.params);
+    if (plan_.scenario) plan_.scenario->assign(idle);
+    if (!idle.measure())
+      outcome_.warnings.emplace_back("there are no slowdowns, since the idle system's run failed");
+    config.make_slice = hooks_.make_slice ? hooks_.make_slice
+                                          : cosim::slice_factory(config_.slice, *config_.rtl,
+                                                                 waves_ ? &*waves_ : nullptr);
+    config.monitor = &monitor_;
+    System system(config);
     Testbed testbed(system, runner_, config_.seed, plan_.channels);
     start_observers();
     const auto at_end = [&] {
@@ -110,7 +114,8 @@ class Simulation {
       if (plan_.test) {
         run_test(*plan_.test, testbed, outcome_.results, at_end);
       } else {
-        run_scenario(std::get<Scenario>(config_.workload), plan_.flows, testbed, outcome_, at_end);
+        run_scenario(std::get<Scenario>(config_.workload), *plan_.scenario, testbed, outcome_,
+                     at_end);
       }
     } catch (const std::runtime_error& error) {
       runner_.fail("setup", error.what());
@@ -157,7 +162,7 @@ class Simulation {
 
   const Config& config_;
   const Hooks& hooks_;
-  const Plan plan_{config_};
+  Plan plan_{config_};
   Monitor monitor_;
   RunLog log_{monitor_};
   Runner runner_{monitor_, hooks_};
@@ -171,6 +176,14 @@ void validate(const Config& config) { static_cast<void>(Plan(config)); }
 
 void validate(const Flow& flow, std::uint32_t nodes, const SystemParams& params) {
   static_cast<void>(FlowPlan(flow, nodes, params, false));
+}
+
+void validate(const Traffic& traffic, std::uint32_t nodes, const SystemParams& params) {
+  static_cast<void>(TrafficPlan::pattern_of(traffic, nodes, params));
+}
+
+void validate(const Collective& collective, std::uint32_t nodes, const SystemParams& params) {
+  static_cast<void>(CollectivePlan(collective, nodes, params));
 }
 
 Outcome simulate(const Config& config, const Hooks& hooks) {

@@ -58,6 +58,8 @@ struct Hooks {
 void validate(const Config& config);
 /// The same for one flow, so that a reader can say where in its file the flow is.
 void validate(const Flow& flow, std::uint32_t nodes, const SystemParams& params);
+void validate(const Traffic& traffic, std::uint32_t nodes, const SystemParams& params);
+void validate(const Collective& collective, std::uint32_t nodes, const SystemParams& params);
 
 /// Once per process, since SystemC elaborates only once. Throws InputError before time starts.
 Outcome simulate(const Config& config, const Hooks& hooks = {});

@@ -8,13 +8,12 @@
 #include <vector>
 
 #include "sim/workload/demand.h"
-#include "sim/workload/route.h"
+#include "sim/workload/exchange.h"
 #include "sim/workload/task.h"
 
 namespace pvrdma::sim {
 
-/// Requests one way. A reliable one ends at its completion, and a datagram when the receiver has
-/// polled it or something has dropped it.
+/// Requests from one node to another, in a closed or an open loop.
 class Stream : public Task, private Route::Listener {
  public:
   /// `rate` is as Demand takes it.
@@ -22,9 +21,9 @@ class Stream : public Task, private Route::Listener {
          Cores& requester, Cores& responder);
 
   void begin(const Round& round, std::function<void()> finished) override;
-  std::string waits_for() const override { return route_->waits_for(); }
-  Headway headway() const override { return route_->headway(); }
-  std::set<std::string> trunks() const override { return trunks_between(requester_, responder_); }
+  std::string waits_for() const override { return exchange_.waits_for(); }
+  Headway headway() const override { return route_.headway(); }
+  std::set<std::string> trunks() const override { return exchange_.trunks(); }
 
   /// For a replay: one more request, meant to start now.
   void offer(std::uint32_t size);
@@ -59,21 +58,20 @@ class Stream : public Task, private Route::Listener {
   void post_what_is_due(std::uint32_t thread);
   bool may_post(std::uint32_t thread);
   void post_list(Poster& poster, std::uint32_t qp, Time start);
-  Poster& poster_of(std::uint32_t qp) { return *posters_[requester_.thread_of(qp)]; }
+  Poster& poster_of(std::uint32_t qp) { return *posters_[exchange_.requester().thread_of(qp)]; }
   std::uint64_t room_for_lists(std::uint32_t qp) const;
   void list_if_ready(std::uint32_t qp);
   Time earliest_start() const;
   void wind_down();
-  void record(const Path& path);
+  void record(const Path& path, std::uint32_t sequence);
   std::uint32_t count_measured(std::uint32_t qp, std::uint32_t first, std::uint32_t end) const;
 
   bool is_open_loop_;
   bool draws_qps_;
   Tally& tally_;
-  Endpoint requester_;
-  Endpoint responder_;
+  Exchange exchange_;
+  Route& route_ = exchange_.route();
   std::vector<std::unique_ptr<Poster>> posters_;
-  std::optional<Route> route_;
 
   Round round_;
   std::function<void()> finished_;  ///< Empty between rounds.

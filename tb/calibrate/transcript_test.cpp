@@ -263,7 +263,7 @@ TEST(Merging, RunsThatDifferInAConditionStayApart) {
        TextsAndCauses{{replaced(client_at(91), "hca0", "hca1"), "hca1"},
                       {client_at(91, " PCIe relax order: OFF\n"), "pcie relax order"},
                       {client_at(91, " TOS : 106\n"), "106"},
-                      {"$ ib_write_bw --tclass 106 b\n" + client_at(91), "--tclass=106"}}) {
+                      {"$ ib_write_bw --flow_label 106 b\n" + client_at(91), "--flow_label=106"}}) {
     const Measurements all = read_text(client_at(90, " PCIe relax order: ON\n") + second);
     ASSERT_THAT(figures_in(all), ElementsAre(about(90), about(91))) << second;
     EXPECT_THAT(all.warnings, Contains(AllOf(HasSubstr("not merged"), HasSubstr(difference))));

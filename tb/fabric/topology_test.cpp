@@ -87,13 +87,15 @@ TEST(Topology, PfcSharesAmongPortsAndNotAmongFlows) {
 }
 
 TEST(Topology, AFlowToAnIdleNodeIsHeldToTheRateOfThoseOnItsPausedLink) {
-  TestNetwork net(4, {}, leaves_and_spines(2, 1));
+  SwitchParams switches = leaves_and_spines(2, 1);
+  switches.shared_buffer = 1 << 20;
+  TestNetwork net(4, {}, switches);
   net[2].consume_time = kMicrosecond;
-  net[0].send(2, k100nsFrame, 3000);
-  net[1].send(3, k100nsFrame, 3000);
-  sc_core::sc_start(2, sc_core::SC_MS);
-  EXPECT_NEAR(net[2].received.size(), 2000, 10);
-  EXPECT_NEAR(net[3].received.size(), 2000, 250);
+  net[0].send(2, k100nsFrame, 14000);
+  net[1].send(3, k100nsFrame, 14000);
+  sc_core::sc_start(10, sc_core::SC_MS);
+  EXPECT_NEAR(net[2].received.size(), 10000, 10);
+  EXPECT_NEAR(net[3].received.size(), 10000, 300);
 }
 
 TEST(Topology, ABroadcastReachesEachOtherNodeOnce) {

@@ -15,7 +15,10 @@ const std::string kTwoSwitches =
 
 std::string scenario_on(const std::string& topology, const std::string& flows = "src=0\ndst=1") {
   save("net.txt", topology);
-  return save("s.toml", "schema=1\ntopology='net.txt'\n[[flow]]\nop='write'\nsize='64KiB'\ndepth=8\ncount=100\n" + flows);
+  return save(
+      "s.toml",
+      "schema=1\ntopology='net.txt'\n[[flow]]\nop='write'\nsize='64KiB'\ndepth=8\ncount=100\n" +
+          flows);
 }
 
 TEST(TopologyFile, ItsSlowestLinkIsTheLimitAndIsNamed) {
@@ -30,7 +33,8 @@ TEST(TopologyFile, HoweverItIsSavedItGivesTheSame) {
   const Json plain = first_result(scenario_on(kTwoSwitches));
   for (const std::string& text :
        {"\xef\xbb\xbf" + kTwoSwitches + "1 3 1Gbps 1us 0\nFirst line: the counts",
-        std::string("\r\n4\t2\t3 \r\n0\r\n3\r\n\r\n1 0 100Gbps 1000ns 0\r\n0 3 10Gbps 2us 0\r\n3 2 100Gbps 1us 0")}) {
+        std::string("\r\n4\t2\t3 \r\n0\r\n3\r\n\r\n1 0 100Gbps 1000ns 0\r\n0 3 10Gbps 2us 0\r\n3 2 "
+                    "100Gbps 1us 0")}) {
     EXPECT_EQ(first_result(scenario_on(text)), plain);
   }
 }
@@ -44,7 +48,8 @@ TEST(TopologyFile, ABadOneIsRefusedWithItsLineAndCause) {
            {"4 2 1\n2 3\n" + hosts, "net.txt:1: host 1 is on none of the links"},
            {"4 3 2\n2 3\n" + hosts, "net.txt:3: line 1 counts 3 switches"},
            {"4 2 2\n2 2\n" + hosts, "net.txt:2: switch 2 is listed twice"},
-           {"4 2 3\n2 3\n" + hosts + "2 4 1Gbps 1us 0", "net.txt:5: the number of a host or switch must be 0 to 3"},
+           {"4 2 3\n2 3\n" + hosts + "2 4 1Gbps 1us 0",
+            "net.txt:5: the number of a host or switch must be 0 to 3"},
            {"4 2 3\n2 3\n" + hosts + "0 3 1Gbps 1us 0", "net.txt:5: host 0 has one port"},
            {"4 2 3\n2 3\n" + hosts + "2 3 1Gbps 1us", "net.txt:5: expected link 3 of 3"},
            {"4 2 3\n2 3\n" + hosts + "2 3 fast 1us 0", "net.txt:5: link.rate"},
@@ -61,8 +66,11 @@ TEST(TopologyFile, ACircleOfSwitchesDeadlocksAndSaysWhere) {
   std::string flows = "src=0\ndst=2\n";
   for (int i = 0; i < 5; ++i) {
     const auto number = [i](int first, int step) { return std::to_string(first + (i + step) % 5); };
-    text += number(0, 0) + " " + number(5, 0) + " 100Gbps 1us 0\n" + number(5, 0) + " " + number(5, 1) + " 100Gbps 1us 0\n";
-    if (i > 0) flows += "[[flow]]\nop='write'\nsize='1MiB'\nsrc=" + number(0, 0) + "\ndst=" + number(0, 2) + "\n";
+    text += number(0, 0) + " " + number(5, 0) + " 100Gbps 1us 0\n" + number(5, 0) + " " +
+            number(5, 1) + " 100Gbps 1us 0\n";
+    if (i > 0)
+      flows +=
+          "[[flow]]\nop='write'\nsize='1MiB'\nsrc=" + number(0, 0) + "\ndst=" + number(0, 2) + "\n";
   }
   const Finished run = sim("run --set size=1MiB --set depth=8 " + scenario_on(text, flows));
   EXPECT_EQ(run.code, 1);
@@ -70,7 +78,8 @@ TEST(TopologyFile, ACircleOfSwitchesDeadlocksAndSaysWhere) {
 }
 
 TEST(LeafSpine, AResultHasTheUplinksThatItsFramesTook) {
-  const Json results = json_of("run leaf-spine --set fabric.spines=8 --set duration=200us").at("results");
+  const Json results =
+      json_of("run leaf-spine --set fabric.spines=8 --set duration=200us").at("results");
   for (const Json& result : results) {
     int trunks = 0;
     for (const Json& use : result.at("resources"))

@@ -106,7 +106,8 @@ int check_view(const std::string& text, const WaveDump& dump, const std::string&
 
 TEST(RunWaves, EverySignalOfAViewExists) {
   const sim::Scratch scratch;
-  ASSERT_THAT(sim::sim("run send_lat -n 1 --slice lockstep --vcd w.vcd"), sim::Succeeds());
+  ASSERT_THAT(sim::sim("run send_lat -n 1 --set switch.hops=1 --slice lockstep --vcd w.vcd"),
+              sim::Succeeds());
   const WaveDump dump(load("w.vcd"));
   int shipped = 0;
   for (const auto& view : std::filesystem::directory_iterator(PVRDMA_SOURCE_DIR "/waves/views")) {

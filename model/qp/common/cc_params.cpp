@@ -10,7 +10,10 @@ void CcParams::declare(ParameterTable& table) {
   const auto period = [&table](const char* name, Time& field, const char* meaning) {
     table.quantity(name, field, Unit::time, {100 * kNanosecond, kSecond}, meaning);
   };
-  table.choice("cc.algorithm", algorithm, {"none", "dcqcn"}, "Congestion control of RC QPs");
+  table.choice("cc.algorithm", algorithm, congestion_control_names(),
+               "Congestion control of RC QPs");
+  table.quantity("cc.base_round_trip", base_round_trip, Unit::time, {0, 10 * kSecond},
+                 "From a packet's launch to its ACK on the longest idle path; 0 works it out");
   period("cc.dce_tcp_rtt", dce_tcp_rtt, "How often DCQCN updates alpha");
   table.quantity("cc.dce_tcp_g", dce_tcp_g, Unit::count, {0, 1023},
                  "What an update keeps of alpha, in 1024ths");
@@ -38,6 +41,11 @@ void CcParams::declare(ParameterTable& table) {
   table.quantity("cc.min_time_between_cnps", min_time_between_cnps, Unit::time, {0, kSecond},
                  "For one QP, at the receiver");
   table.quantity("cc.cnp_dscp", cnp_dscp, Unit::count, {0, 63}, "The DSCP of CNPs");
+  table.fraction("cc.hpcc_eta", hpcc_eta, 1, "The use of a link that HPCC aims at");
+  table.quantity("cc.hpcc_max_stage", hpcc_max_stage, Unit::count, {0, 1000},
+                 "Round trips of additive increase before it multiplies");
+  rate("cc.hpcc_ai_rate", hpcc_ai_rate, 1'000'000, "Its additive step");
+  rate("cc.hpcc_min_rate", hpcc_min_rate, 1'000'000, "Its least rate");
 }
 
 }  // namespace pvrdma

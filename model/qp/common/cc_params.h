@@ -1,17 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "model/core/parameters.h"
+#include "model/core/policy_registry.h"
 #include "model/core/time.h"
 
 namespace pvrdma {
 
-enum class CcAlgorithm : std::uint8_t { none, dcqcn };
-
-/// DCQCN's settings have the names and the defaults of NVIDIA's adapters.
+/// DCQCN's settings have the names and the defaults of NVIDIA's adapters, and HPCC's the values
+/// of its authors for 100 Gb/s.
 struct CcParams {
-  CcAlgorithm algorithm = CcAlgorithm::none;
+  std::string algorithm = kNoControl;
+  Time base_round_trip = 0;
   Time dce_tcp_rtt = kMicrosecond;
   std::uint64_t dce_tcp_g = 1019;
   std::uint64_t initial_alpha_value = 1023;
@@ -30,6 +32,10 @@ struct CcParams {
   std::uint64_t rpg_hai_rate = 50'000'000;
   Time min_time_between_cnps = 4 * kMicrosecond;
   std::uint64_t cnp_dscp = 48;
+  double hpcc_eta = 0.95;
+  std::uint64_t hpcc_max_stage = 0;
+  std::uint64_t hpcc_ai_rate = 40'000'000;
+  std::uint64_t hpcc_min_rate = 1'000'000'000;
 
   void declare(ParameterTable& table);
 };

@@ -23,6 +23,8 @@ struct Reply {
   std::uint8_t syndrome = 0;
   roce::Psn psn;
   roce::Psn msn;
+  FrameRef echoed;          ///< The request that it answers, if that has telemetry.
+  std::uint32_t marks = 0;  ///< Of the requests since the ACK before.
 
   bool is_ack() const { return (syndrome & roce::kSyndromeKindMask) == roce::kAck; }
   roce::Headers headers(const QueuePair& qp) const {
@@ -31,6 +33,12 @@ struct Reply {
             .dest_qpn = qp.attr.dest_qp_num,
             .psn = psn,
             .msn = msn};
+  }
+  void echo_in(Frame& ack) const {
+    if (!echoed) return;
+    Telemetry& echo = ack.add_telemetry(*echoed->telemetry());
+    echo.is_echo = true;
+    echo.marks = marks;
   }
 };
 

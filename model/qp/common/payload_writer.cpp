@@ -22,6 +22,7 @@ void PayloadWriter::scatter(std::uint32_t handle, const FrameRef& frame,
       qps_[handle].unchecked = env_.dma.writes_begun();
     data = data.subspan(piece.size);
   }
+  latest_[qps_[handle].priority] = env_.dma.writes_begun();
 }
 
 }  // namespace pvrdma

@@ -50,8 +50,12 @@ void Ingress::on_frame(FrameRef frame) {
     const roce::Headers& headers = inbound.packet.headers;
     ++rx_packets_;
     if ((inbound.packet.route.traffic_class & roce::kEcnMarked) == roce::kEcnMarked &&
-        context->qp->reliable())
+        context->qp->reliable()) {
+      ++context->marks;
       congestion_.on_mark(context->handle());
+    }
+    if (Telemetry* sent = inbound.frame->telemetry(); sent != nullptr && !sent->is_echo)
+      sent->received_at = now();
     signals_.show(headers.opcode, headers.psn, headers.dest_qpn, now(), now());
     Fifo<Inbound>& queue =
         roce::info_of(headers.opcode).is_response() ? context->responses : context->requests;

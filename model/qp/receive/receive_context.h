@@ -27,6 +27,7 @@ struct ReceiveState {
   bool established = false;
 
   std::uint32_t responses_launched = 0;  ///< In its send engine; a reply must not pass them.
+  std::uint32_t marks = 0;               ///< Of the packets since its last ACK.
   std::optional<Reply> deferred_reply;
   std::optional<Refusal> refusal;  ///< Takes effect when its NAK goes.
 };

@@ -49,7 +49,7 @@ void ReceiveWork::on_duplicate(ReceiveContext& context, const Inbound& inbound) 
     context.responder.repeat(inbound.packet, context.qp->mtu, inbound.operation);
     replies_.respond(context);
   } else {
-    replies_.acknowledge(context);
+    replies_.acknowledge(context, inbound.frame);
   }
 }
 
@@ -105,7 +105,7 @@ void ReceiveWork::execute(ReceiveContext& context, const Inbound& inbound) {
       cqe.wc_flags = context.qp->user ? abi::kWcUserWithInvalidate : abi::kWcWithInvalidate;
     complete_held(context, inbound, cqe, in_cqe ? packet.payload : std::span<const std::uint8_t>());
   }
-  if (packet.headers.ack_request) replies_.acknowledge(context);
+  if (packet.headers.ack_request) replies_.acknowledge(context, inbound.frame);
 }
 
 bool ReceiveWork::fits_in_cqe(const ReceiveContext& context, const roce::Packet& packet) const {

@@ -15,9 +15,11 @@ std::uint8_t Replies::ack_syndrome(const ReceiveContext& context) const {
          roce::credit_code(context.own_receives.available() + (context.holds_receive ? 1 : 0));
 }
 
-void Replies::acknowledge(ReceiveContext& context) {
+void Replies::acknowledge(ReceiveContext& context, const FrameRef& request) {
   ++acks_;
-  send(context, {ack_syndrome(context), context.responder.acknowledged(), context.responder.msn()});
+  send(context,
+       {ack_syndrome(context), context.responder.acknowledged(), context.responder.msn(),
+        request->telemetry() != nullptr ? request : FrameRef(), std::exchange(context.marks, 0)});
 }
 
 void Replies::ask_again(ReceiveContext& context, std::uint8_t syndrome) {
@@ -54,7 +56,8 @@ void Replies::send(ReceiveContext& context, const Reply& reply) {
   // A NAK already says all that the ACK of a duplicate would.
   const std::optional<Reply>& waiting = context.deferred_reply;
   if (waiting && !waiting->is_ack() && reply.is_ack() && reply.psn - waiting->psn < 0) return;
-  context.deferred_reply = reply;
+  const std::uint32_t marks = waiting ? waiting->marks : 0;
+  context.deferred_reply.emplace(reply).marks += marks;
   engines_.wake(context.handle());
 }
 
@@ -64,7 +67,9 @@ void Replies::launch(std::uint32_t handle, SendEngine& engine) {
     launch_response(context, engine);
   } else if (const std::optional<Reply> reply =
                  std::exchange(context.deferred_reply, std::nullopt)) {
-    engine.launch(context.qp->route, reply->headers(*context.qp), 0).reply = *reply;
+    Outbound& packet = engine.launch(context.qp->route, reply->headers(*context.qp), 0);
+    packet.reply = *reply;
+    reply->echo_in(*packet.frame);
     ++context.responses_launched;
     apply_refusal(context);
   }
@@ -89,7 +94,7 @@ void Replies::launch_response(ReceiveContext& context, SendEngine& engine) {
   Outbound& packet = engine.launch(qp.route, response.headers, response.source.length);
   ++context.responses_launched;
   if (info.has(roce::OpcodeInfo::kLast)) packet.operation = response.operation;
-  engine.fetch_payload(env_.memory.pieces(), true);
+  engine.fetch_payload(env_.memory.pieces(), writer_.is_ahead_of_reads(context.handle()));
 }
 
 bool Replies::on_leaving(std::uint32_t handle, const Outbound& packet) {

@@ -24,8 +24,8 @@ class Replies final : public PacketSource {
         egress_(egress),
         errors_(errors) {}
 
-  /// Acknowledges the SENDs and WRITEs that the responder has executed.
-  void acknowledge(ReceiveContext& context);
+  /// Acknowledges the SENDs and WRITEs that the responder has executed, as `request` asks.
+  void acknowledge(ReceiveContext& context, const FrameRef& request);
   /// Asks for the expected PSN again: after a gap, or with an RNR syndrome.
   void ask_again(ReceiveContext& context, std::uint8_t syndrome);
   /// Sends the NAK, and as it goes moves the QP to ERR.

@@ -9,13 +9,14 @@ namespace pvrdma {
 
 Acknowledgements::Acknowledgements(QpEnvironment& env, const SendContexts& contexts,
                                    const SendEngines& engines, Retirement& retirement,
-                                   PayloadWriter& writer, WqeTable& wqes)
+                                   PayloadWriter& writer, WqeTable& wqes, const Pacer& pacer)
     : env_(env),
       contexts_(contexts),
       engines_(engines),
       retirement_(retirement),
       writer_(writer),
       wqes_(wqes),
+      pacer_(pacer),
       ack_timers_([this](std::uint32_t handle) { on_timeout(contexts_[handle]); }),
       rnr_timers_([this](std::uint32_t handle) { on_rnr_over(contexts_[handle]); }),
       retry_signal_(env.scope.signal("qp.retry_qp", 16)) {}
@@ -53,8 +54,12 @@ bool Acknowledgements::on_response(std::uint32_t handle, const Inbound& inbound)
       context.requester.grant_credits(syndrome & roce::kSyndromeCodeMask);
       break;
     case Verdict::Action::place_data: place_data(context, inbound); break;
-    case Verdict::Action::resend: report_retry(context); break;
+    case Verdict::Action::resend:
+      if (context.pace) Pacer::on_rewind(context, true);
+      report_retry(context);
+      break;
     case Verdict::Action::wait_rnr:
+      if (context.pace) Pacer::on_rewind(context, false);
       rnr_timers_.start(
           context.qp->handle,
           now() + roce::rnr_wait_us(syndrome & roce::kSyndromeCodeMask) * kMicrosecond);
@@ -73,6 +78,7 @@ bool Acknowledgements::on_response(std::uint32_t handle, const Inbound& inbound)
       retirement_.finish_oldest(context, verdict.status);
       break;
   }
+  if (context.pace) pacer_.on_response(context, *inbound.frame);
   if (verdict.progress) env_.scope.monitor().note_progress(now());
   // A late copy of the refused packet has found a receive.
   if (verdict.progress && verdict.action != Verdict::Action::wait_rnr) {
@@ -115,6 +121,7 @@ void Acknowledgements::on_timeout(SendContext& context) {
     retirement_.finish_oldest(context, verdict.status);
     return;
   }
+  if (context.pace) Pacer::on_rewind(context, true);
   report_retry(context);
   engines_.wake(context);
 }

@@ -14,7 +14,8 @@ namespace pvrdma {
 class Acknowledgements {
  public:
   Acknowledgements(QpEnvironment& env, const SendContexts& contexts, const SendEngines& engines,
-                   Retirement& retirement, PayloadWriter& writer, WqeTable& wqes);
+                   Retirement& retirement, PayloadWriter& writer, WqeTable& wqes,
+                   const Pacer& pacer);
 
   /// The ACK timer runs from when a packet that asks for a response has really left.
   void on_transmitted(const SendContext& context);
@@ -35,6 +36,7 @@ class Acknowledgements {
   Retirement& retirement_;
   PayloadWriter& writer_;
   WqeTable& wqes_;
+  const Pacer& pacer_;
   TimerQueue ack_timers_;
   TimerQueue rnr_timers_;
   Count timeouts_{env_.scope, "roce.timeouts"};

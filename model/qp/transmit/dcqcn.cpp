@@ -15,36 +15,37 @@ double capped(std::uint64_t stated, double greatest) {
 
 }  // namespace
 
-Dcqcn::Dcqcn(const CcParams& params, double line_rate, Time at)
-    : params_(&params),
-      greatest_(capped(params.rpg_max_rate, line_rate)),
-      rate_(capped(params.rate_to_set_on_first_cnp, greatest_)),
-      target_(rate_),
-      alpha_(static_cast<double>(params.initial_alpha_value) / kUnit),
-      first_cnp_at_(at),
-      alpha_at_(at),
-      cut_at_(at + params.rate_reduce_monitor_period) {}
-
-void Dcqcn::on_cnp(Time at) {
-  catch_up(at);
-  update_alpha(at);
-  cnp_since_update_ = true;
-  const Time period = params_->rate_reduce_monitor_period;
-  cut_at_ = at + period - (at - first_cnp_at_) % period;
+CongestionControl::Allowance Dcqcn::allowance(Time now) {
+  catch_up(now);
+  return {.rate = rate_, .until = next_change()};
 }
 
-void Dcqcn::on_sent(std::uint32_t wire_bytes, Time at) {
-  catch_up(at);
+void Dcqcn::on_sent(std::uint32_t bytes, Time now) {
+  catch_up(now);
   if (params_->rpg_byte_reset == 0 || increase_at_ == kNever) return;
-  bytes_ += wire_bytes;
+  bytes_ += bytes;
   if (bytes_ < params_->rpg_byte_reset) return;
   bytes_ = 0;
   increase(byte_stage_);
 }
 
-double Dcqcn::rate(Time at) {
-  catch_up(at);
-  return rate_;
+void Dcqcn::on_cnp(Time now) {
+  if (first_cnp_at_ == kNever) {
+    start_timers(now);
+  } else {
+    catch_up(now);
+    update_alpha(now);
+    cnp_since_update_ = true;
+  }
+  const Time period = params_->rate_reduce_monitor_period;
+  cut_at_ = now + period - (now - first_cnp_at_) % period;
+}
+
+void Dcqcn::start_timers(Time at) {
+  greatest_ = capped(params_->rpg_max_rate, greatest_);
+  target_ = rate_ = capped(params_->rate_to_set_on_first_cnp, greatest_);
+  alpha_ = static_cast<double>(params_->initial_alpha_value) / kUnit;
+  first_cnp_at_ = alpha_at_ = at;
 }
 
 void Dcqcn::catch_up(Time at) {

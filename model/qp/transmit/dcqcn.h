@@ -2,26 +2,25 @@
 
 #include <cstdint>
 
-#include "model/core/time.h"
+#include "model/core/congestion_control.h"
 #include "model/qp/common/cc_params.h"
 
 namespace pvrdma {
 
-/// DCQCN's reaction point for one QP, from its first CNP on. Its timers are no alarms: each call
-/// catches up with them, so time must not run backward between calls.
-class Dcqcn {
+/// DCQCN's reaction point. Its timers start at the first CNP, and each call catches up with them.
+class Dcqcn final : public CongestionControl {
  public:
-  /// At the first CNP. `params` must outlive it.
-  Dcqcn(const CcParams& params, double line_rate, Time at);
+  /// `params` must outlive it.
+  Dcqcn(const CcParams& params, const Start& start)
+      : params_(&params), greatest_(start.line_rate), rate_(start.line_rate) {}
 
-  void on_cnp(Time at);
-  void on_sent(std::uint32_t wire_bytes, Time at);
-  /// In bits a second.
-  double rate(Time at);
-  /// When the rate may next change without a CNP or a packet.
-  Time next_change() const { return cut_at_ < increase_at_ ? cut_at_ : increase_at_; }
+  Allowance allowance(Time now) override;
+  void on_sent(std::uint32_t bytes, Time now) override;
+  void on_cnp(Time now) override;
 
  private:
+  Time next_change() const { return cut_at_ < increase_at_ ? cut_at_ : increase_at_; }
+  void start_timers(Time at);
   void catch_up(Time at);
   void update_alpha(Time at);
   void cut(Time at);
@@ -30,11 +29,11 @@ class Dcqcn {
   const CcParams* params_;
   double greatest_;
   double rate_;
-  double target_;
-  double alpha_;
-  Time first_cnp_at_;
-  Time alpha_at_;
-  Time cut_at_;
+  double target_ = 0;
+  double alpha_ = 0;
+  Time first_cnp_at_ = kNever;
+  Time alpha_at_ = 0;
+  Time cut_at_ = kNever;
   Time increase_at_ = kNever;
   std::uint64_t bytes_ = 0;  ///< Since the last cut, or increase by bytes.
   std::uint64_t time_stage_ = 0;

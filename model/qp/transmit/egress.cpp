@@ -47,7 +47,9 @@ void Egress::queue_reply(std::uint32_t handle, const Reply& reply) {
     // Its priority may have changed, and then the position is one of another queue.
     const bool is_own = queued.context.get() == &context && !queued.is_cnp;
     if (is_own && !in_pipeline && reply.is_ack() && queued.reply.is_ack()) {
+      const std::uint32_t marks = queued.reply.marks;
       queued.reply = reply;
+      queued.reply.marks += marks;
       queued.after_writes = writer_.unchecked_writes(handle);
       ++acks_coalesced_;
       return;
@@ -68,7 +70,7 @@ void Egress::queue_cnp(SendContext& context) {
 void Egress::push_reply(unsigned priority, QueuedReply queued) {
   Fifo<QueuedReply>& replies = lanes_[priority].replies;
   if (replies.size() == kMaxQueuedReplies) return;
-  replies.push(queued);
+  replies.push(std::move(queued));
   replying_ |= 1U << priority;
   pump_by(replies.front().ready);
 }
@@ -158,10 +160,11 @@ void Egress::send_reply(const QueuedReply& queued) {
     return;
   // No one answers for a marked ACK, so it is not ECN-capable.
   roce::Route route = context->qp->route;
-  if (env_.params.cc.algorithm != CcAlgorithm::none) route.traffic_class &= ~roce::kEcnMarked;
+  if (context->pace && context->pace->control) route.traffic_class &= ~roce::kEcnMarked;
   Outbound packet;
   packet.build(route, queued.reply.headers(*context->qp), 0);
   packet.seal();
+  queued.reply.echo_in(*packet.frame);
   packet.frame->tag().wait = now() - queued.ready;
   send(packet);
 }
@@ -181,6 +184,8 @@ void Egress::send_cnp(const QueuePair& qp) {
 void Egress::send(const Outbound& packet) {
   if (!packet.frame) return;
   packet.frame->tag().sender = env_.scope.node();
+  if (Telemetry* telemetry = packet.frame->telemetry())
+    (telemetry->is_echo ? telemetry->echoed_at : telemetry->sent_at) = now();
   ++tx_packets_;
   if (roce::info_of(packet.opcode).has(roce::OpcodeInfo::kPayload)) ++tx_data_packets_;
   // The port holds one frame, so a wait for the datapath delays the next.

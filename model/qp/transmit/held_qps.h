@@ -16,7 +16,9 @@ class HeldQps {
  public:
   explicit HeldQps(std::function<void(SendContext&)> on_free) : on_free_(std::move(on_free)) {}
 
+  /// If it is held already, this time replaces the other.
   void hold(SendContext& context, Time until) {
+    context.held_until = until;
     held_.push({until, holds_++, SendRef(context)});
     alarm_.ring_by(until);
   }
@@ -34,8 +36,11 @@ class HeldQps {
   void release() {
     while (!held_.empty() && held_.top().until <= now()) {
       SendContext* context = held_.top().context.get();
+      const bool is_current = context != nullptr && context->held_until == held_.top().until;
       held_.pop();
-      if (context != nullptr) on_free_(*context);
+      if (!is_current) continue;
+      context->held_until = kNever;
+      on_free_(*context);
     }
     if (!held_.empty()) alarm_.ring_by(held_.top().until);
   }

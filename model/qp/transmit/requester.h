@@ -19,6 +19,7 @@ enum class SendWait : std::uint8_t {
   read_limit,
   fence,
   window,
+  congestion,
   earlier_work
 };
 

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 
+#include "model/core/congestion_control.h"
+#include "model/core/fifo.h"
 #include "model/qp/common/qp_context.h"
 #include "model/qp/transmit/completer.h"
-#include "model/qp/transmit/dcqcn.h"
 #include "model/qp/transmit/requester.h"
 #include "model/qp/transmit/send_queue.h"
 
@@ -15,13 +15,27 @@ namespace pvrdma {
 /// What keeps a QP with posted requests from sending.
 enum class Starvation : std::uint8_t { read_limit, credit, rnr, prefetch, none };
 
-/// Of a QP that has a rate limit, or has met congestion.
+/// Of a QP that has a rate limit or a congestion control.
 struct Pace {
+  struct InFlight {
+    roce::Psn end_psn;
+    std::uint64_t sent_bytes = 0;  ///< With this packet.
+  };
+
   double limit = 0;  ///< Bits a second; zero for none.
-  std::optional<Dcqcn> dcqcn;
+  std::unique_ptr<CongestionControl> control;
   Time last_start = 0;
   std::uint32_t last_bytes = 0;
-  Time next_cnp_at = 0;  ///< The earliest that it sends another.
+  Time due = 0;            ///< When its next packet may start, as last worked out.
+  Time waiting_since = 0;  ///< For that or for its window.
+  Time next_cnp_at = 0;    ///< The earliest that it sends another.
+
+  // Only for a control that takes ACKs.
+  Fifo<InFlight> in_flight;
+  std::uint64_t sent_bytes = 0;
+  std::uint64_t acknowledged_bytes = 0;
+  bool window_is_full = false;  ///< And an ACK has been asked for.
+  bool asked_for_ack = false;
 };
 
 /// What a reset wipes of a QP's transmit side.
@@ -36,7 +50,8 @@ struct SendState {
   std::uint64_t virtual_time = 0;  ///< When its next packet is due, if QPs have weights.
   std::uint8_t priority = 0;
   std::uint8_t weight = 1;
-  bool was_paced = false;  ///< It has waited for its pace since its last turn.
+  Stage waited_for = Stage::schedule;  ///< Since its last turn.
+  Time held_until = kNever;            ///< If it is among the HeldQps.
   Time starved_since = 0;
   std::uint32_t wqes_in_table = 0;
   Starvation starvation = Starvation::none;

@@ -70,7 +70,11 @@ bool SendEngine::add_turn(SendContext& context, bool had_turn) {
 }
 
 void SendEngine::wake(SendContext& context) {
-  if (enqueue(context, false)) ring_when_free();
+  if (enqueue(context, false)) return ring_when_free();
+  if (!context.pace || context.held_until == kNever) return;
+  // An ACK may have raised its rate.
+  const Time start = std::max({services_.pacer.next_start(context), context.busy_until, now()});
+  if (start < context.held_until) held_.hold(context, start);
 }
 
 void SendEngine::ring_when_free() {
@@ -107,7 +111,7 @@ void SendEngine::serve(SendContext& context) {
   serving_ = &context;
   serving_lane_ = &lane;
   (context.responder_has_turn ? services_.responders : services_.requesters).launch(handle, *this);
-  context.was_paced = false;
+  context.waited_for = Stage::schedule;
   if (lane.pipeline.size() == before || lane.pipeline.back().reads_left > 0) return;
   lane.pipeline.back().seal();
   if (before == 0) services_.on_packet(*this, lane.priority);
@@ -128,11 +132,12 @@ Outbound& SendEngine::launch(const roce::Route& route, const roce::Headers& head
   packet.read_failed = false;
   packet.data_at = packet.launched_at = now();
   packet.operation = {};
-  packet.held_by = context.was_paced ? Stage::pace : serving_lane_->held_by;
+  packet.held_by =
+      context.waited_for == Stage::schedule ? serving_lane_->held_by : context.waited_for;
   packet.walked_at = 0;
   packet.build(route, headers, payload_size);
   const std::size_t size = packet.frame->size();
-  if (context.pace) services_.pacer.charge(context, size);
+  if (context.pace) services_.pacer.charge(context, *packet.frame, !info.is_response());
   packet.virtual_time = context.virtual_time;
   if (context.virtual_time != 0)
     context.virtual_time += size * kVirtualTimeOfAByte / context.weight;
@@ -223,20 +228,17 @@ void SendEngine::report_stages(const Outbound& packet, Time resumed_at) const {
 }
 
 SendEngines::SendEngines(const SendEngine::Services& services, const SendContexts& contexts)
-    : contexts_(contexts), marks_ecn_(services.pacer.controls_congestion()) {
+    : contexts_(contexts), pacer_(services.pacer) {
   for (std::uint32_t index = 0; index < services.env.params.send_engines; ++index)
     engines_.push_back(std::make_unique<SendEngine>(services, *clocks_, index));
 }
 
 void SendEngines::configure(SendContext& context) const {
-  roce::Route& route = context.qp->route;
   const abi::QpShare share = abi::QpShare::from(context.qp->attr.reserved);
-  context.priority = roce::priority_of(route.traffic_class);
+  context.priority = roce::priority_of(context.qp->route.traffic_class);
   context.weight = std::max<std::uint8_t>(share.weight, 1);
   if (share.weight != 0 && !have_weights()) clocks_->fill(1);
-  Pacer::set_limit(context, 1000.0 * share.rate_kbps);
-  if (marks_ecn_ && route.encapsulation != roce::Encapsulation::v1)
-    route.traffic_class = (route.traffic_class & ~roce::kEcnMarked) | roce::kEcnCapable;
+  pacer_.configure(context, 1000.0 * share.rate_kbps);
 }
 
 }  // namespace pvrdma

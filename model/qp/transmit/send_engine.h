@@ -69,7 +69,7 @@ class SendEngine {
   Outbound& launch(const roce::Route& route, const roce::Headers& headers,
                    std::uint32_t payload_size);
   /// What that QP has waited for.
-  Stage waited_for() const { return serving_->was_paced ? Stage::pace : Stage::schedule; }
+  Stage waited_for() const { return serving_->waited_for; }
   /// Into the packet that was launched last.
   void fetch_payload(std::span<const Piece> pieces, bool after_earlier_writes);
 
@@ -146,7 +146,7 @@ class SendEngines {
 
  private:
   const SendContexts& contexts_;
-  bool marks_ecn_;
+  Pacer& pacer_;
   std::unique_ptr<VirtualClocks> clocks_ = std::make_unique<VirtualClocks>();
   std::vector<std::unique_ptr<SendEngine>> engines_;
 };

@@ -25,7 +25,10 @@ std::optional<roce::Route> datagram_route(const QpEnvironment& env, const QueueP
 SendWait SendWork::blocker(const SendContext& context) const {
   const bool may_start =
       context.qp->state() == abi::QpState::rts && !context.registering && !quiesced_;
-  return context.requester.blocker(*context.qp, may_start);
+  const SendWait wait = context.requester.blocker(*context.qp, may_start);
+  if (wait != SendWait::none || !context.pace || !context.pace->window_is_full) return wait;
+  // What is to fail sends nothing, and its earlier packets may never be acknowledged.
+  return context.requester.unsent()->status == abi::WcStatus::success ? SendWait::congestion : wait;
 }
 
 void SendWork::set_quiesced(bool quiesced) {
@@ -66,6 +69,7 @@ void SendWork::on_idle(std::uint32_t handle) {
     case SendWait::read_limit: cause = Starvation::read_limit; break;
     case SendWait::credit: cause = Starvation::credit; break;
     case SendWait::rnr: cause = Starvation::rnr; break;
+    case SendWait::congestion: Pacer::wait_for_window(context); break;
     case SendWait::no_work:
       if (context.queue.waits_for_room()) cause = Starvation::prefetch;
       break;
@@ -103,7 +107,7 @@ bool SendWork::start(SendContext& context) {
   }
   const OperationId operation = env_.operation(*context.qp, requester.current_sequence());
   cache_.report_miss(context.handle(), operation, Stage::schedule);
-  env_.scope.milestone(operation, context.was_paced ? Stage::pace : Stage::schedule, now(), kNever);
+  env_.scope.milestone(operation, context.waited_for, now(), kNever);
   wqes_.admit(context);
   requester.start_current(context.qp->mtu);
   return true;
@@ -115,7 +119,8 @@ void SendWork::launch_packet(SendContext& context, SendEngine& engine) {
   const SendWqe& wqe = requester.current();
   const std::uint32_t sequence = requester.current_sequence();
   const RequestPacket request =
-      requester.next_packet(qp, static_cast<std::uint32_t>(env_.params.ack_every));
+      requester.next_packet(qp, context.pace ? pacer_.ack_every(context)
+                                             : static_cast<std::uint32_t>(env_.params.ack_every));
 
   std::optional<roce::Route> own_route;
   if (!qp.reliable()) {
@@ -136,6 +141,7 @@ void SendWork::launch_packet(SendContext& context, SendEngine& engine) {
 
   Outbound& packet =
       engine.launch(own_route ? *own_route : qp.route, request.headers, request.size);
+  if (context.pace) pacer_.count_in_flight(context, request.end_psn, request.headers.ack_request);
   packet.end_psn = request.end_psn;
   packet.expects_response = request.headers.ack_request;
   packet.sequence = sequence;

@@ -16,7 +16,7 @@ class SendWork final : public PacketSource {
  public:
   SendWork(QpEnvironment& env, const SendContexts& contexts, ContextCache& cache,
            const SendEngines& engines, Retirement& retirement, Acknowledgements& acks,
-           WqeTable& wqes)
+           WqeTable& wqes, const Pacer& pacer)
       : env_(env),
         contexts_(contexts),
         cache_(cache),
@@ -24,6 +24,7 @@ class SendWork final : public PacketSource {
         retirement_(retirement),
         acks_(acks),
         wqes_(wqes),
+        pacer_(pacer),
         registration_(env, engines, retirement) {}
 
   /// The slice says that the send queue has work.
@@ -58,6 +59,7 @@ class SendWork final : public PacketSource {
   Retirement& retirement_;
   Acknowledgements& acks_;
   WqeTable& wqes_;
+  const Pacer& pacer_;
   FastRegistration registration_;
   bool quiesced_ = false;
   Count retransmits_{env_.scope, "roce.retransmits"};

@@ -4,10 +4,14 @@
 const COLOURS = [
   "#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#7f7f7f",
   "#bcbd22", "#17becf", "#393b79", "#ffbb78", "#98df8a", "#ff9896", "#c5b0d5", "#c49c94",
-  "#843c39", "#637939", "#aec7e8", "#e7ba52", "#7b4173", "#5254a3",
+  "#843c39", "#637939", "#aec7e8", "#e7ba52", "#7b4173", "#5254a3", "#3f9c85",
 ];
 const DASHES = [[], [9, 6], [3, 5], [12, 4, 3, 4]];
 const MARKERS = ["circle", "rectRot", "triangle", "rect"];
+const LOAD_BANDS = [
+  { from: 0, colour: "#c9d1d9" }, { from: 0.1, colour: "#74add1" }, { from: 0.4, colour: "#e7ba52" },
+  { from: 0.6, colour: "#f46d43" }, { from: 0.85, colour: "#a50026" },
+];
 const MOST_IN_LEGEND = 24;
 const MOST_TICKS = 20;
 
@@ -73,8 +77,8 @@ function lineChart(spec) {
       pointRadius: series.rings ? 8 : series.markers ? 4.5 - layer / 2 : 0,
       pointBorderWidth: 1.5,
       pointHitRadius: 6,
-      borderWidth: 3.5 - 0.6 * layer,
-      borderDash: DASHES[look % DASHES.length],
+      borderWidth: series.thin ? 1.3 : 3.5 - 0.6 * layer,
+      borderDash: series.thin ? [] : DASHES[look % DASHES.length],
       borderColor: colour,
       backgroundColor: series.rings ? "transparent" : colour,
     };
@@ -124,6 +128,88 @@ function barChart(spec) {
   };
 }
 
+// Each vertex's place: its tier is its distance from the hosts, and it stands over its neighbours.
+function placesOf(spec) {
+  const neighbours = new Map();
+  for (const [from, to] of spec.links) {
+    if (!neighbours.has(from)) neighbours.set(from, []);
+    neighbours.get(from).push(to);
+  }
+  const places = new Map();
+  let tier = spec.hosts;
+  for (let y = 0; tier.length; ++y) {
+    for (const [index, name] of tier.entries()) {
+      places.set(name, { name, x: (index + 0.5) / tier.length, y, among: tier.length });
+    }
+    const over = (name) => {
+      const below = neighbours.get(name).filter((other) => places.has(other));
+      return below.reduce((sum, other) => sum + places.get(other).x, 0) / below.length;
+    };
+    tier = [...new Set(tier.flatMap((name) => neighbours.get(name)))]
+      .filter((name) => !places.has(name))
+      .sort((a, b) => over(a) - over(b));
+  }
+  return places;
+}
+
+function graphChart(spec) {
+  const places = placesOf(spec);
+  const cables = new Map();
+  for (const [from, to, load] of spec.links) {
+    const key = JSON.stringify([from, to].sort());
+    if (places.has(from) && !(cables.get(key)?.load > load)) cables.set(key, { from, to, load });
+  }
+  // Links within a tier bow upward, so that they do not cover one another.
+  const pointsOf = ({ from, to }) => {
+    const [a, b] = [places.get(from), places.get(to)];
+    const middle = { x: (a.x + b.x) / 2, y: a.y + 0.1 + Math.abs(a.x - b.x) / 3 };
+    return [a, ...(a.y === b.y ? [middle] : []), b, { x: NaN, y: NaN }];
+  };
+  const bandOf = (load) => LOAD_BANDS.findLastIndex((band) => load >= band.from);
+  const datasets = LOAD_BANDS.map((band, index) => ({
+    label: `${100 * band.from}% to ${100 * (LOAD_BANDS[index + 1]?.from ?? 1)}%`,
+    data: [...cables.values()].filter((cable) => bandOf(cable.load) === index).flatMap(pointsOf),
+    order: -index,
+    showLine: true,
+    pointRadius: 0,
+    borderWidth: (1 + index / 2) / (cables.size > 200 ? 2 : 1),
+    borderColor: band.colour,
+    backgroundColor: band.colour,
+  }));
+  const vertices = [...places.values()];
+  datasets.push({
+    data: vertices,
+    order: -LOAD_BANDS.length,
+    pointStyle: vertices.map((place) => (place.y === 0 ? "circle" : "rect")),
+    pointRadius: vertices.map((place) => Math.min(place.y === 0 ? 4 : 7, 300 / place.among)),
+    backgroundColor: "#1d2733",
+  });
+  const names = {
+    id: "names",
+    afterDatasetsDraw({ ctx, scales, width }) {
+      Object.assign(ctx, { textAlign: "center", fillStyle: "#1d2733", strokeStyle: "#fff" });
+      Object.assign(ctx, { lineWidth: 3, font: "12px system-ui, sans-serif" });
+      for (const { name, x, y, among } of vertices) {
+        const text = name.replace("node.", "");
+        if (ctx.measureText(text).width + 6 > width / among) continue;
+        const at = [scales.x.getPixelForValue(x), scales.y.getPixelForValue(y) + (y ? -11 : 17)];
+        ctx.strokeText(text, ...at);
+        ctx.fillText(text, ...at);
+      }
+    },
+  };
+  const top = Math.max(...datasets.flatMap((set) => set.data.map((point) => point.y || 0)));
+  const scales = {
+    x: { display: false, min: 0, max: 1 },
+    y: { display: false, min: -0.1 * top, max: 1.1 * top },
+  };
+  const plugins = {
+    legend: { labels: { filter: (item) => item.text, sort: (a, b) => a.datasetIndex - b.datasetIndex } },
+    tooltip: { filter: (item) => !item.dataset.label, callbacks: { label: ({ raw }) => raw.name } },
+  };
+  return { type: "scatter", data: { datasets }, options: { scales, plugins }, plugins: [names] };
+}
+
 // A PNG with its title, on white.
 function pictureOf(figure) {
   const chart = figure.querySelector("canvas");
@@ -157,7 +243,8 @@ function draw(figure) {
     const height = (spec.legend ? 120 : 60) + (spec.legend ? 28 : 18) * spec.bars.length;
     figure.querySelector("div").style.height = `${height}px`;
   }
-  const config = spec.kind === "bar" ? barChart(spec) : lineChart(spec);
+  if (spec.kind === "graph") figure.classList.add("wide");
+  const config = { bar: barChart, line: lineChart, graph: graphChart }[spec.kind](spec);
   const chart = new Chart(figure.querySelector("canvas"), config);
   addSaveLink(figure);
   figure.dataset.drawn = chart.getSortedVisibleDatasetMetas().length;
