@@ -14,6 +14,7 @@ pvrdma_add_data(presets ${PROJECT_SOURCE_DIR}/sim/presets)
 pvrdma_add_data(examples ${PROJECT_SOURCE_DIR}/sim/examples)
 pvrdma_add_data(page ${PROJECT_SOURCE_DIR}/sim/report/page)
 pvrdma_add_data(guest ${PROJECT_SOURCE_DIR}/sim/guest/scripts)
+pvrdma_add_data(exec ${PROJECT_SOURCE_DIR}/sim/exec/scripts)
 pvrdma_add_data(rtl ${PROJECT_SOURCE_DIR}/rtl)
 pvrdma_add_data(slice ${PVRDMA_SLICE_SOURCE})
 # The harness includes these when --rtl compiles it. They are not part of the interface.

@@ -11,7 +11,7 @@ packages_of() {
       build)
         echo g++ cmake ninja-build pkgconf verilator libsystemc-dev libfmt-dev libisal-dev \
           libpcap-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libcsv-dev \
-          libnlopt-cxx-dev libjemalloc-dev libjs-chart.js
+          libnlopt-cxx-dev libjemalloc-dev libjs-chart.js libseccomp-dev
         echo dpkg-dev file # For cpack.
         ;;
       fst) echo gtkwave ;;

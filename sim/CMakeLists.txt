@@ -49,6 +49,16 @@ target_link_libraries(pvrdma_calibrate PUBLIC pvrdma_study
                       PRIVATE ${PVRDMA_NLOPT} nlohmann_json::nlohmann_json)
 
 add_executable(pvrdma-sim)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  pkg_check_modules(Seccomp REQUIRED IMPORTED_TARGET GLOBAL libseccomp)
+  add_library(pvrdma_exec STATIC)
+  pvrdma_add_folders(pvrdma_exec sim/exec sim/exec/calls sim/exec/cm sim/exec/nodes sim/exec/rdma
+                     sim/exec/threads sim/exec/time sim/exec/trace)
+  target_link_libraries(pvrdma_exec PUBLIC pvrdma_report PRIVATE PkgConfig::Seccomp)
+  # Its time goes to the kernel.
+  target_compile_options(pvrdma_exec PRIVATE -Og)
+  target_link_libraries(pvrdma-sim PRIVATE pvrdma_exec)
+endif()
 pvrdma_add_folders(pvrdma-sim sim/cli)
 target_link_libraries(pvrdma-sim PRIVATE pvrdma_calibrate pvrdma_guest pvrdma_verify CLI11::CLI11
                       pvrdma_allocator)

@@ -58,6 +58,7 @@ VcdEncoder::VcdEncoder(std::vector<SignalInfo> signals, const WaveOptions& optio
       to_(options.to),
       last_(options.last),
       max_size_(max_size),
+      comment_(options.comment),
       file_(options.path) {}
 
 void VcdEncoder::add(const std::vector<Change>& changes) {
@@ -127,7 +128,9 @@ std::string VcdEncoder::finish(Time tail) {
 
 void VcdEncoder::begin() {
   if (std::exchange(begun_, true)) return;
-  std::string text = "$version pvrdma-sim $end\n$timescale 1ps $end\n" + declarations();
+  std::string text = "$version pvrdma-sim $end\n";
+  if (!comment_.empty()) text += fmt::format("$comment {} $end\n", comment_);
+  text += "$timescale 1ps $end\n" + declarations();
   text += fmt::format("$enddefinitions $end\n#{}\n$dumpvars\n", from_);
   for (std::uint32_t i = 0; i < signals_.size(); ++i) append_value(text, i, initial_[i]);
   file_.write(text + "$end\n");

@@ -55,6 +55,7 @@ class VcdEncoder {
   Time to_;  ///< Earlier than that after a failure, or when the file is full.
   Time last_;
   std::uint64_t max_size_;
+  std::string comment_;
   WaveFile file_;
   std::deque<std::vector<Change>> kept_;  ///< With `last_`, the instants that may be written.
   std::uint64_t kept_size_ = 0;

@@ -15,6 +15,7 @@ struct WaveOptions {
   Time last = kNever;  ///< Keeps only this much before the failure, or before the end.
   /// Keeps the signals whose dotted name contains one of these, such as "node.0" or "slice.rtl".
   std::vector<std::string> scopes;
+  std::string comment;  ///< For the file's header.
 };
 
 }  // namespace pvrdma::waves

@@ -168,7 +168,7 @@ std::string Comparison::csv() const { return points_table(compared(*this)).csv()
 std::string Comparison::html() const {
   const std::vector<ComparedCurve> curves = compared(*this);
   Page page("Measured against modelled");
-  page.command(command);
+  page.listing(command);
   for (const std::string& warning : measured.warnings) page.warning(warning);
   for (const std::string& warning : misfit_warnings()) page.warning(warning);
   for (const ComparedCurve& curve : curves) {

@@ -20,6 +20,7 @@ class Command {
 
 std::unique_ptr<Command> make_tour_command();
 std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_exec_command();
 std::unique_ptr<Command> make_params_command();
 std::unique_ptr<Command> make_sweep_command();
 std::unique_ptr<Command> make_explain_command();

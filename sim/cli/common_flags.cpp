@@ -8,7 +8,10 @@
 
 #include "model/core/input_error.h"
 #include "sim/cli/outputs.h"
+#include "sim/exec/program_run.h"
+#include "sim/report/data_files.h"
 #include "sim/study/plugin.h"
+#include "sim/study/program_keys.h"
 #include "sim/study/test_flags.h"
 #include "sim/study/user_rtl.h"
 
@@ -48,6 +51,14 @@ void refuse_if_missing(const TestFlag& flag, const OptionScan::Found& found) {
       fmt::format("{}: {} is not modelled; {}", found.name, flag.feature, flag.instead));
 }
 
+Program::Runner program_runner() {
+#ifdef __x86_64__
+  return exec::run_program;
+#else
+  throw InputError("programs can be run only on x86-64");
+#endif
+}
+
 std::string help_on_other_flags() {
   constexpr std::size_t kWidth = 96;
   std::string text = "Accepted and ignored, since they cannot change a figure:\n ";
@@ -61,12 +72,46 @@ std::string help_on_other_flags() {
 
 }  // namespace
 
-void RequestFlags::declare_workload(Flags& flags) {
+void RequestFlags::declare_workload(Flags& flags) { declare_test(flags, true); }
+
+void RequestFlags::declare_program(Flags& flags) {
+  flags.rest("COMMAND", command_, "After '--': the program and its arguments");
+  declare_program_keys(flags);
+}
+
+void RequestFlags::declare_workload_or_program(Flags& flags) {
+  declare_test(flags, false);
+  flags.command_after_dashes(command_, [](const std::vector<std::string>& arguments) {
+    // A workload may follow the dashes too.
+    const auto word = std::ranges::find(arguments, "--") + 1;
+    const auto states_nodes = [](const std::string& flag) {
+      return flag == "--pair" || flag.starts_with("--nodes");
+    };
+    return word == arguments.end() || std::any_of(arguments.begin(), word, states_nodes) ||
+           !(find_test(*word) || word->ends_with(".toml") ||
+             exists(data_folder() / "examples" / (*word + ".toml")));
+  });
+  declare_program_keys(flags);
+}
+
+void RequestFlags::declare_program_keys(Flags& flags) {
+  needs_work_ = true;
+  flags.group("A program, given as '-- COMMAND'");
+  for (const ProgramKey& key : program_keys()) {
+    const auto set = [this, &key](const std::string& value) { request_.set(key.key, value); };
+    const std::string name = fmt::format("--{}", key.key);
+    *key.value == '\0' ? flags.action(
+                             name, [set] { set("on"); }, key.help)
+                       : flags.read(name, key.value, set, key.help);
+  }
+}
+
+void RequestFlags::declare_test(Flags& flags, bool is_required) {
   flags.read(
       "WORKLOAD", "", [this](const std::string& word) { request_.workload = workload_named(word); },
       fmt::format("A scenario file, the name of an example, or a test: {}",
                   fmt::join(test_names(), ", ")));
-  flags.required();
+  if (is_required) flags.required();
   flags.read(
       "SERVER", "", [this](const std::string& word) { ignore_server(request_.workload, word); },
       "The address in a pasted command, which is never contacted");
@@ -114,6 +159,13 @@ void RequestFlags::declare_rtl(Flags& flags) {
 
 Request RequestFlags::request() const {
   Request request = request_;
+  if (needs_work_ && command_.empty() == request.workload.empty()) {
+    throw InputError(
+        command_.empty()
+            ? "there is nothing to run: a WORKLOAD or '-- COMMAND' is required"
+            : fmt::format("'{}' and a command after '--' cannot both be run", request.workload));
+  }
+  if (!command_.empty()) request.program = Program{program_runner(), command_};
   for (const std::string& plugin : request.plugins) load_plugin(plugin);
   for (const std::string& assignment : assignments_) {
     const Setting setting = parse_setting(assignment);

@@ -19,6 +19,9 @@ class RequestFlags {
  public:
   /// WORKLOAD and perftest's flags.
   void declare_workload(Flags& flags);
+  /// `-- COMMAND` and the flags for it.
+  void declare_program(Flags& flags);
+  void declare_workload_or_program(Flags& flags);
   /// --preset and --set.
   void declare_parameters(Flags& flags);
   /// --slice, --rtl and --seed.
@@ -32,7 +35,12 @@ class RequestFlags {
   std::vector<Setting> settings(std::uint32_t nodes) const;
 
  private:
+  void declare_test(Flags& flags, bool is_required);
+  void declare_program_keys(Flags& flags);
+
   Request request_;
+  std::vector<std::string> command_;
+  bool needs_work_ = false;
   std::vector<std::string> assignments_;
 };
 

@@ -91,6 +91,12 @@ void Flags::rest(const std::string& name, std::vector<std::string>& target,
   rest_ = &target;
 }
 
+void Flags::command_after_dashes(std::vector<std::string>& target,
+                                 std::function<bool(const std::vector<std::string>&)> is_command) {
+  rest_ = &target;
+  is_rest_ = std::move(is_command);
+}
+
 void Flags::foreign(OptionSyntax syntax, std::function<void(const OptionScan::Found&)> act) {
   foreign_.push_back(std::move(syntax));
   foreign_actions_.push_back(std::move(act));
@@ -126,9 +132,14 @@ std::vector<std::string> Flags::without_foreign(const std::vector<std::string>& 
 }
 
 bool Flags::parse(std::vector<std::string> arguments) {
+  std::vector<std::string> rest;
+  if (const auto dashes = std::ranges::find(arguments, "--");
+      rest_ != nullptr && dashes != arguments.end() && (!is_rest_ || is_rest_(arguments))) {
+    rest.assign(dashes + 1, arguments.end());
+    arguments.erase(dashes, arguments.end());
+  }
   if (!foreign_.empty()) arguments = without_foreign(arguments);
-  const auto end = rest_ != nullptr ? std::ranges::find(arguments, "--") : arguments.end();
-  std::vector<std::string> reversed(std::make_reverse_iterator(end), arguments.rend());
+  std::vector<std::string> reversed(arguments.rbegin(), arguments.rend());
   try {
     app_->parse(reversed);
   } catch (const CLI::CallForHelp&) {
@@ -138,7 +149,7 @@ bool Flags::parse(std::vector<std::string> arguments) {
     throw InputError(fmt::format("{}; see '{} --help'", error.what(), app_->get_name()));
   }
   refuse_leftovers(*app_);
-  if (end != arguments.end()) rest_->insert(rest_->end(), end + 1, arguments.end());
+  if (!rest.empty()) rest_->insert(rest_->end(), rest.begin(), rest.end());
   return true;
 }
 

@@ -41,6 +41,10 @@ class Flags {
              const std::string& help);
   /// Any number of positional arguments; those after "--" are taken as they are.
   void rest(const std::string& name, std::vector<std::string>& target, const std::string& help);
+  /// For a command with other positional arguments: what follows "--", if `is_command` says so of
+  /// the whole line.
+  void command_after_dashes(std::vector<std::string>& target,
+                            std::function<bool(const std::vector<std::string>&)> is_command);
 
   /// `Target` is a whole number, or an optional one.
   template <typename Target>
@@ -79,6 +83,7 @@ class Flags {
   std::vector<std::function<void(const OptionScan::Found&)>> foreign_actions_;
   std::string group_ = "Options";
   std::vector<std::string>* rest_ = nullptr;
+  std::function<bool(const std::vector<std::string>&)> is_rest_;
 };
 
 }  // namespace pvrdma::sim

@@ -29,6 +29,8 @@ std::vector<CommandEntry> all_commands() {
   commands.push_back(
       {"tour", "A first look: latency, its stages and the waves", make_tour_command()});
   commands.push_back({"run", "Simulate a test or a scenario", make_run_command()});
+  commands.push_back(
+      {"exec", "Run your own verbs or MPI program in simulated time", make_exec_command()});
   commands.push_back({"params", "List every parameter", make_params_command()});
   commands.push_back({"sweep", "Simulate the product of some values", make_sweep_command()});
   commands.push_back({"explain", "Rank the parameters by their effect", make_explain_command()});

@@ -25,7 +25,7 @@ class SweepCommand : public Command {
     flags.required();
     flags.text("--out", "DIR", folder_, "Gets results.csv, results.json and report.html");
     flags.required();
-    request_.declare_workload(flags);
+    request_.declare_workload_or_program(flags);
     request_.declare_parameters(flags);
     request_.declare_simulation(flags);
     declare_limits(flags, limits_);
@@ -51,6 +51,7 @@ class SweepCommand : public Command {
     const std::size_t reused = run_points(sweep);
     SweepOutputs written(sweep.report(), folder(), {&results, &copies_});
     write_points(sweep, written);
+    outputs.attempt([&sweep] { sweep.publish_outputs(); });
     written.commit(outputs);
     written.print(outputs, fmt::format("{} points, {} reused. Open {}", sweep.size(), reused,
                                        printable(results.html)));
@@ -62,8 +63,7 @@ class SweepCommand : public Command {
 
   /// All that decides the results.
   std::vector<std::string> arguments() const {
-    std::vector<std::string> words = request_.request().arguments();
-    words.insert(words.begin(), "sweep");
+    std::vector<std::string> words;
     for (const std::string& axis : varied_) words.insert(words.end(), {"--vary", axis});
     if (limits_.cpu_time) {
       words.insert(words.end(), {"--time-limit", format_quantity(*limits_.cpu_time, Unit::time)});
@@ -72,6 +72,8 @@ class SweepCommand : public Command {
       words.insert(words.end(), {"--memory-limit", format_quantity(*limits_.memory, Unit::size)});
     }
     words.insert(words.end(), {"--out", folder_});
+    words = request_.request().arguments(words);
+    words.insert(words.begin(), "sweep");
     return words;
   }
 
@@ -79,10 +81,8 @@ class SweepCommand : public Command {
   std::size_t run_points(Sweep& sweep) {
     const std::vector<std::size_t> pending = sweep.start(ProgressBar().hook());
     if (slurm_ && !pending.empty()) {
-      std::vector<std::string> task = arguments();
-      task.emplace_back("--slurm-task");
       const Interruption counting;
-      job_.emplace(pending, task, folder() / "slurm");
+      job_.emplace(pending, arguments(), folder() / "slurm");
       job_->wait(sweep, ProgressBar().hook(), complain);
     } else {
       sweep.run(pending, limits_, ProgressBar().hook());

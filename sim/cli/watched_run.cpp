@@ -37,19 +37,23 @@ void close_and_commit(std::optional<Writer>& writer, OutputFile* file) {
 }
 
 /// Runs in the child.
-Outcome simulate_and_record(const Config& config, Outputs& outputs, const Recordings& recordings) {
+Outcome simulate_and_record(const Job& job, Outputs& outputs, const Recordings& recordings) {
+  const Config& config = job.config;
   ProgressBar bar;
   Hooks hooks;
-  hooks.progress = [&bar](const Progress& progress) {
-    bar.show(fraction_of(progress),
-             fmt::format("{:.3f} ms simulated", to_ns(progress.simulated) / 1e6));
-    return true;
-  };
+  // A program has the terminal to itself.
+  if (!std::holds_alternative<Program>(config.workload)) {
+    hooks.progress = [&bar](const Progress& progress) {
+      bar.show(fraction_of(progress),
+               fmt::format("{:.3f} ms simulated", to_ns(progress.simulated) / 1e6));
+      return true;
+    };
+  }
   std::optional<PcapWriter> pcap;
   if (recordings.pcap != nullptr) pcap.emplace(recordings.pcap->temp_path());
   std::optional<Timeline> timeline;
   if (recordings.timeline != nullptr) {
-    timeline.emplace(recordings.timeline->temp_path());
+    timeline.emplace(recordings.timeline->temp_path(), job.report.computing.value_or(""));
     hooks.request = std::bind_front(&Timeline::add, &*timeline);
   }
   hooks.attach = [&](Monitor& monitor) {
@@ -79,6 +83,9 @@ ChildResult run_in_child(const std::function<std::string()>& work) {
 
 /// The traced CQ is chosen before a run, but a run repeats itself.
 void record_waves_again(Config config, std::uint32_t cq) {
+  // A program may change files, so it is not run twice.
+  if (std::holds_alternative<Program>(config.workload))
+    return complain(fmt::format("for the waves of the CQ that differs, add --set trace.cq={}", cq));
   if (!config.waves || waves::names_descriptor(config.waves->path) ||
       !std::filesystem::is_regular_file(config.waves->path)) {
     return;
@@ -101,7 +108,7 @@ Job prepare_watched(const Request& request) {
 Report run_watched(const Job& job, Outputs& outputs, const Recordings& recordings) {
   // The child's last line says whether its recordings were written, and any CQ that they lack.
   ChildResult child = run_in_child([&] {
-    const Outcome outcome = simulate_and_record(job.config, outputs, recordings);
+    const Outcome outcome = simulate_and_record(job, outputs, recordings);
     return fmt::format("{}\n{}{}", to_text(outcome), outputs.failed() ? 'n' : 'y',
                        outcome.untraced_cq ? std::to_string(*outcome.untraced_cq) : "");
   });

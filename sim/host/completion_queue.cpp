@@ -26,7 +26,7 @@ std::uint32_t cq_entries_for(const Driver& driver, std::uint32_t entries) {
 
 CompletionQueue::CompletionQueue(Context& context, std::uint32_t entries, Cpu* cpu)
     : context_(context),
-      cpu_(cpu != nullptr ? *cpu : context.driver().cpu()),
+      cpu_(cpu != nullptr ? cpu : &context.driver().cpu()),
       valid_bit_(context.driver().offers(abi::kOptionCqeValidBit)),
       stride_(sizeof(abi::Cqe) +
               (context.driver().offers(abi::kOptionRecvInCqe) ? abi::kMaxRecvInCqe : 0)),
@@ -51,7 +51,7 @@ CompletionQueue::CompletionQueue(Context& context, std::uint32_t entries, Cpu* c
 
 CompletionQueue::~CompletionQueue() {
   if (handle_.is_live()) context_.driver().interrupts().on_cq_event(handle(), {});
-  handle_.destroy(&cpu_);
+  handle_.destroy(cpu_);
 }
 
 bool CompletionQueue::is_written(std::uint32_t count) const {
@@ -70,7 +70,7 @@ std::optional<abi::Cqe> CompletionQueue::poll() {
     const auto cqe = ring_.load<abi::Cqe>(offset);
     consume();
     if (cqe.qp == kPurged) continue;
-    cpu_.spend(cpu_.costs().poll);
+    cpu_->spend(cpu_->costs().poll);
     if (!receivers_.empty()) copy_message(cqe, offset);
     if (!senders_.empty() && cqe.opcode < abi::WcOpcode::recv) {
       const auto sender = senders_.find(static_cast<std::uint32_t>(cqe.qp));
@@ -78,7 +78,7 @@ std::optional<abi::Cqe> CompletionQueue::poll() {
     }
     return cqe;
   }
-  if (cpu_.costs().poll_doorbell) ring_doorbell(abi::kUarCqPoll);
+  if (cpu_->costs().poll_doorbell) ring_doorbell(abi::kUarCqPoll);
   return std::nullopt;
 }
 
@@ -91,7 +91,7 @@ void CompletionQueue::copy_message(const abi::Cqe& cqe, std::uint64_t cqe_at) {
   if ((cqe.option_flags & abi::kCqeHasPayload) != 0) {
     message = std::span(storage).first(std::min(cqe.byte_len, abi::kMaxRecvInCqe));
     context_.driver().machine().memory.read(ring_.address(cqe_at - message.size()), message);
-    cpu_.spend_copy(message.size());
+    cpu_->spend_copy(message.size());
   }
   receiver->second->retire(message);
 }
@@ -107,7 +107,8 @@ void CompletionQueue::arm(Arm arm) {
 }
 
 void CompletionQueue::ring_doorbell(std::uint32_t flag) {
-  cpu_.ring({.address = context_.uar_address() + abi::kUarCqOffset, .value = {flag | handle(), 0}});
+  cpu_->ring(
+      {.address = context_.uar_address() + abi::kUarCqOffset, .value = {flag | handle(), 0}});
 }
 
 void CompletionQueue::on_entry(std::function<void()> callback) {
@@ -118,6 +119,7 @@ void CompletionQueue::on_entry(std::function<void()> callback) {
 }
 
 void CompletionQueue::purge(std::uint32_t qp) {
+  if (is_mirrored_) return;
   for (std::uint32_t count = taken_; count - taken_ < entries() && is_written(count); ++count) {
     const std::uint64_t field = cqe_offset(count) + offsetof(abi::Cqe, qp);
     if (ring_.load<std::uint64_t>(field) == qp) ring_.store(field, kPurged);

@@ -34,6 +34,13 @@ class CompletionQueue {
   void on_entry(std::function<void()> callback);
   /// Called from the interrupt handler.
   void on_event(std::function<void()> callback) { on_event_ = std::move(callback); }
+  /// In place of on_entry(), for a consumer that keeps a copy of the ring and purges that itself.
+  void mirror_to(Watch watch) {
+    is_mirrored_ = true;
+    ring_.watch(std::move(watch));
+  }
+  /// Charges another core from now on.
+  void run_on(Cpu& cpu) { cpu_ = &cpu; }
   /// Notifications so far.
   std::uint64_t events() const { return events_; }
 
@@ -56,8 +63,9 @@ class CompletionQueue {
   void ring_doorbell(std::uint32_t flag);
 
   Context& context_;
-  Cpu& cpu_;
+  Cpu* cpu_;
   bool valid_bit_;
+  bool is_mirrored_ = false;
   std::uint32_t stride_;
   abi::RingGeometry geometry_;
   std::uint32_t taken_ = 0;

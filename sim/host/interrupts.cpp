@@ -59,7 +59,8 @@ void Interrupts::handle(std::uint32_t vector) {
   ++handled_[vector];
   handler_signal_.span(vector + 1, now(), now());
   if (vector == index_of(abi::Vector::async)) {
-    while (const auto event = async_ring_.take<abi::Eqe>()) async_events_.push_back(*event);
+    while (const auto event = async_ring_.take<abi::Eqe>())
+      async_handler_ ? async_handler_(*event) : async_events_.push_back(*event);
   } else if (vector == index_of(abi::Vector::cq)) {
     ++cq_interrupts_;
     while (const auto entry = cq_ring_.take<abi::Cqne>()) {

@@ -53,6 +53,10 @@ class Interrupts {
   void on_cq_event(std::uint32_t cq, std::function<void()> handler);
   /// Asynchronous events that the handler has taken from their ring, the oldest first.
   std::deque<abi::Eqe>& async_events() { return async_events_; }
+  /// They then go to `handler` instead.
+  void on_async_event(std::function<void(const abi::Eqe&)> handler) {
+    async_handler_ = std::move(handler);
+  }
   /// How many times a vector's handler has run.
   std::uint64_t handled(abi::Vector vector) const { return handled_.at(index_of(vector)); }
   /// While held, as on a CPU with interrupts off, no handler runs.
@@ -68,6 +72,7 @@ class Interrupts {
   EventRing cq_ring_;
   std::vector<std::function<void()>> cq_handlers_;
   std::deque<abi::Eqe> async_events_;
+  std::function<void(const abi::Eqe&)> async_handler_;
   std::array<bool, abi::kVectors> pending_{};
   std::array<std::uint64_t, abi::kVectors> handled_{};
   bool held_ = false;

@@ -60,12 +60,12 @@ ProtectionDomain::ProtectionDomain(Context& context)
 }
 
 MemoryRegion::MemoryRegion(ProtectionDomain& pd, std::uint64_t address, std::uint64_t length,
-                           std::uint32_t access)
+                           std::uint32_t access, std::uint64_t start)
     : memory_(pd.driver().machine().memory),
-      address_(address),
+      address_(start),
       directory_(memory_, address, checked_length(pd.driver(), address, length)),
       handle_(pd.driver(), abi::Command::destroy_mr) {
-  create(pd, {.start = address,
+  create(pd, {.start = start,
               .length = length,
               .pdir_dma = directory_.bus_address(),
               .access_flags = access,

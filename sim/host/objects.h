@@ -71,7 +71,11 @@ class ProtectionDomain {
 class MemoryRegion {
  public:
   MemoryRegion(ProtectionDomain& pd, std::uint64_t address, std::uint64_t length,
-               std::uint32_t access = kAccessAll);
+               std::uint32_t access = kAccessAll)
+      : MemoryRegion(pd, address, length, access, address) {}
+  /// Requests name its first byte as `start`, which has the same offset in its page.
+  MemoryRegion(ProtectionDomain& pd, std::uint64_t address, std::uint64_t length,
+               std::uint32_t access, std::uint64_t start);
   MemoryRegion(ProtectionDomain& pd, const Buffer& buffer, std::uint32_t access = kAccessAll)
       : MemoryRegion(pd, buffer.address(), buffer.size(), access) {}
   /// Returns `length`, or throws DeviceError if a region that starts at `address` cannot have it.

@@ -56,7 +56,7 @@ QueuePair::QueuePair(ProtectionDomain& pd, CompletionQueue& send_cq, CompletionQ
     : pd_(pd),
       send_cq_(send_cq),
       recv_cq_(recv_cq),
-      cpu_(cpu != nullptr ? *cpu : pd.driver().cpu()),
+      cpu_(cpu != nullptr ? cpu : &pd.driver().cpu()),
       type_(init.type),
       send_shape_(send_shape_for(pd.driver(), init)),
       recv_shape_(srq != nullptr ? WorkRing::Shape{} : recv_shape_for(pd.driver(), init)),
@@ -65,10 +65,10 @@ QueuePair::QueuePair(ProtectionDomain& pd, CompletionQueue& send_cq, CompletionQ
       directory_(pd.driver().machine().memory, ring_),
       sends_({pd.driver().machine().memory, send_shape_, ring_.address(abi::kTxProducerOffset),
               ring_.address(abi::kPageSize)},
-             pd.context(), cpu_, init.max_inline),
+             pd.context(), *cpu_, init.max_inline),
       receives_({pd.driver().machine().memory, recv_shape_, ring_.address(abi::kRxProducerOffset),
                  ring_.address((1 + send_shape_.pages()) * abi::kPageSize)},
-                cpu_),
+                *cpu_),
       handle_(pd.driver(), abi::Command::destroy_qp) {
   create(init, srq);
   const Driver& driver = pd.driver();
@@ -120,7 +120,7 @@ QueuePair::~QueuePair() {
   recv_cq_.receivers_.erase(handle());
   send_cq_.senders_.erase(handle());
   if (!handle_.is_live()) return;
-  handle_.destroy(&cpu_);
+  handle_.destroy(cpu_);
   purge_completions();
 }
 
@@ -130,7 +130,7 @@ void QueuePair::purge_completions() {
 }
 
 void QueuePair::modify(const abi::QpAttr& attrs, std::uint32_t mask) {
-  cpu_.settle();
+  cpu_->settle();
   pd_.driver().command(abi::Command::modify_qp,
                        abi::CmdModifyQp{.qp_handle = handle(), .attr_mask = mask, .attrs = attrs});
   if ((mask & abi::kQpState) != 0 && attrs.qp_state == abi::QpState::reset) {

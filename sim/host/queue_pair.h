@@ -28,6 +28,13 @@ class QueuePair {
 
   bool accepts(std::span<const SendRequest> requests) { return sends_.accepts(requests); }
 
+  /// Charges another core from now on.
+  void run_on(Cpu& cpu) {
+    cpu_ = &cpu;
+    sends_.run_on(cpu);
+    receives_.run_on(cpu);
+  }
+
   /// From RESET to RTS. A UD or GSI QP needs no peer.
   void connect(const QpAddress& peer = {}, const Connection& connection = {});
   /// A move to RESET also empties the rings and drops the QP's unread CQEs.
@@ -54,7 +61,7 @@ class QueuePair {
   ProtectionDomain& pd_;
   CompletionQueue& send_cq_;
   CompletionQueue& recv_cq_;
-  Cpu& cpu_;
+  Cpu* cpu_;
   abi::QpType type_;
   std::uint32_t qpn_ = 0;
   WorkRing::Shape send_shape_;

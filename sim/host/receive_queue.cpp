@@ -48,14 +48,14 @@ bool ReceiveQueue::post(std::span<const ReceiveRequest> requests) {
                          abi::RecvWqeHeader{.wr_id = request.id,
                                             .num_sge = static_cast<std::uint32_t>(sges.size())});
     ring_.write_sges(slot + sizeof(abi::RecvWqeHeader), sges);
-    cpu_.spend(cpu_.costs().post_recv);
+    cpu_->spend(cpu_->costs().post_recv);
     if (!remember_) continue;
     if (sges.empty()) buffers_.push({});
     for (const abi::Sge& sge : sges) buffers_.push({sge});
     buffers_.back().last = true;
   }
   doorbell_.value.producer = ring_.producer();
-  cpu_.ring(doorbell_);
+  cpu_->ring(doorbell_);
   return true;
 }
 
@@ -78,13 +78,13 @@ void ReceiveQueue::reset() {
 SharedReceiveQueue::SharedReceiveQueue(ProtectionDomain& pd, std::uint32_t depth,
                                        std::uint32_t max_sge, Cpu* cpu)
     : driver_(pd.driver()),
-      cpu_(cpu != nullptr ? *cpu : driver_.cpu()),
+      cpu_(cpu != nullptr ? cpu : &driver_.cpu()),
       shape_(srq_shape_for(driver_, depth, max_sge)),
       ring_(driver_.machine().memory, (1 + shape_.pages()) * abi::kPageSize),
       directory_(driver_.machine().memory, ring_),
       queue_({driver_.machine().memory, shape_, ring_.address(abi::kRxProducerOffset),
               ring_.address(abi::kPageSize)},
-             cpu_) {
+             *cpu_) {
   const abi::CmdCreateSrq request{.pdir_dma = directory_.bus_address(),
                                   .pd_handle = pd.handle(),
                                   .nchunks = directory_.pages(),

@@ -33,7 +33,7 @@ abi::SendWqeHeader wqe_header_of(const SendRequest& request) {
 
 SendQueue::SendQueue(const WorkRing& ring, Context& context, Cpu& cpu, std::uint32_t max_inline)
     : ring_(ring),
-      cpu_(cpu),
+      cpu_(&cpu),
       scope_(context.driver().machine().scope),
       uar_(context.uar_address()),
       max_inline_(max_inline),
@@ -65,15 +65,15 @@ bool SendQueue::post(std::span<const SendRequest> requests) {
   if (!accepts(requests)) return false;
 
   OperationId operation = next_operation();
-  const Time start = cpu_.time();
+  const Time start = cpu_->time();
   Wqe last;
   for (const SendRequest& request : requests) last = build(request);
   ring_doorbell(requests.size() == 1 ? last : Wqe{}, requests.size());
 
-  const Time rung = cpu_.time();
+  const Time rung = cpu_->time();
   for (; operation.sequence != ring_.posted(); ++operation.sequence) {
-    cpu_.milestone(operation, Stage::backlog, start, kNever);
-    cpu_.milestone(operation, Stage::post, rung);
+    cpu_->milestone(operation, Stage::backlog, start, kNever);
+    cpu_->milestone(operation, Stage::post, rung);
   }
   return true;
 }
@@ -100,8 +100,8 @@ SendQueue::Wqe SendQueue::build(const SendRequest& request) {
   }
   ring_.memory().store(wqe.address, header);
 
-  const CpuParams& costs = cpu_.costs();
-  cpu_.spend(costs.post_send);
+  const CpuParams& costs = cpu_->costs();
+  cpu_->spend(costs.post_send);
   if (compact_) {
     wqe.compact_size =
         whole_lines(compact_wqe_size(header, is_inline(request), request.to != nullptr));
@@ -120,7 +120,7 @@ std::uint32_t SendQueue::copy_inline(std::uint64_t address, std::span<const abi:
     length += sge.length;
   }
   ring_.memory().write(address, std::span(data).first(length));
-  cpu_.spend_copy(length);
+  cpu_->spend_copy(length);
   return length;
 }
 
@@ -128,15 +128,15 @@ void SendQueue::ring_doorbell(const Wqe& only, std::size_t requests) {
   OperationId last = next_operation();
   --last.sequence;
   const std::uint32_t plain = indexed_ ? abi::kUarIndexedQpOffset : abi::kUarQpOffset;
-  cpu_.ring({.address = uar_ + (only.pushable ? abi::kUarPushOffset : plain),
-             .value = {abi::kUarQpSend | qp_, ring_.producer()},
-             .indexed = indexed_,
-             .index_address = ring_.producer_address(),
-             .wqe_address = only.address,
-             .pushed_bytes = only.pushable ? only.size : 0,
-             .compact_bytes = only.pushable ? only.compact_size : 0,
-             .last_request = last,
-             .requests = static_cast<std::uint32_t>(requests)});
+  cpu_->ring({.address = uar_ + (only.pushable ? abi::kUarPushOffset : plain),
+              .value = {abi::kUarQpSend | qp_, ring_.producer()},
+              .indexed = indexed_,
+              .index_address = ring_.producer_address(),
+              .wqe_address = only.address,
+              .pushed_bytes = only.pushable ? only.size : 0,
+              .compact_bytes = only.pushable ? only.compact_size : 0,
+              .last_request = last,
+              .requests = static_cast<std::uint32_t>(requests)});
 }
 
 }  // namespace pvrdma::sim

@@ -19,6 +19,7 @@ class SendQueue {
   void note_consumed(std::uint32_t count) { ring_.note_consumed(count); }
 
   void attach(std::uint32_t qp) { qp_ = qp; }
+  void run_on(Cpu& cpu) { cpu_ = &cpu; }
   /// Whether they fit. Throws std::invalid_argument if one exceeds the QP's limits.
   bool accepts(std::span<const SendRequest> requests);
   /// All with one doorbell, or none if they do not fit.
@@ -46,7 +47,7 @@ class SendQueue {
   void ring_doorbell(const Wqe& only, std::size_t requests);
 
   WorkRing ring_;
-  Cpu& cpu_;
+  Cpu* cpu_;
   const Scope& scope_;
   std::uint64_t uar_;
   std::uint32_t qp_ = 0;

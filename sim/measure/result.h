@@ -190,15 +190,22 @@ struct Result {
   std::optional<Limit> limit;  ///< Nothing if only the offered load is.
 };
 
+/// What a user's own program did.
+struct ProgramEnd {
+  int exit_code = 0;
+  std::string output;  ///< Its beginning, if it is long.
+};
+
 struct Outcome {
   /// Kinds: "completion_error", "wrong_data", "stall", "lost_wakeup", "interrupted", "end_of_time",
-  /// "setup", "bad_trace", "deadlock", and those of the slice.
+  /// "setup", "bad_trace", "deadlock", and those of the slice and of programs.
   std::optional<Failure> failure;
   /// Every parameter in the order of declaration, then each node.N.KEY that was set.
   std::vector<std::pair<std::string, std::string>> params;
   std::vector<Result> results;
-  std::optional<Total> total;                  ///< Of a scenario.
-  std::optional<TimeSeries> series;            ///< Likewise.
+  std::optional<Total> total;        ///< Of a scenario.
+  std::optional<TimeSeries> series;  ///< Likewise.
+  std::optional<ProgramEnd> program;
   std::vector<LinkUse> links;                  ///< Likewise.
   std::map<std::string, Counters> components;  ///< Over the whole run, set-up included.
   std::vector<Diagnostic> diagnostics;         ///< The first few.

@@ -38,9 +38,10 @@ std::string title_of(const SweepReport& sweep, const SweepReport::Point& point) 
 }
 
 std::string conditions_of(const Report& report) {
-  return fmt::format("Preset {}, slice {}, seed {}{}",
+  return fmt::format("Preset {}, slice {}, seed {}{}{}",
                      labelled(report.preset, report.prediction ? 1 : 0, 1), report.slice,
-                     report.seed, report.rtl ? ", RTL " + *report.rtl : "");
+                     report.seed, report.rtl ? ", RTL " + *report.rtl : "",
+                     report.computing ? "; " + *report.computing : "");
 }
 
 std::string conditions_of(const SweepReport& sweep) {
@@ -48,20 +49,23 @@ std::string conditions_of(const SweepReport& sweep) {
   std::set<std::string> slices;
   std::set<std::string> designs;
   std::set<std::uint64_t> seeds;
+  std::set<std::string> computing;
   for (const SweepReport::Point& point : sweep.points) {
     predictions[point.report.preset].push_back(point.report.prediction);
     slices.insert(point.report.slice);
     if (point.report.rtl) designs.insert(*point.report.rtl);
     seeds.insert(point.report.seed);
+    if (point.report.computing) computing.insert("; " + *point.report.computing);
   }
   std::vector<std::string> presets;
   presets.reserve(predictions.size());
   for (const auto& [preset, runs] : predictions) {
     presets.push_back(labelled(preset, std::ranges::count(runs, true), runs.size()));
   }
-  return fmt::format("Preset {}, slice {}, seed {}{}{}", fmt::join(presets, " / "),
+  return fmt::format("Preset {}, slice {}, seed {}{}{}{}", fmt::join(presets, " / "),
                      fmt::join(slices, " / "), fmt::join(seeds, " / "),
-                     designs.empty() ? "" : ", RTL ", fmt::join(designs, " / "));
+                     designs.empty() ? "" : ", RTL ", fmt::join(designs, " / "),
+                     fmt::join(computing, ""));
 }
 
 std::string baseline_of(const Explanation& explanation) {

@@ -185,6 +185,11 @@ void fields(Diagnostic& diagnostic, auto&& field) {
   field("message", diagnostic.message);
 }
 
+void fields(ProgramEnd& program, auto&& field) {
+  field("exit_code", program.exit_code);
+  field("output", program.output);
+}
+
 void fields(Report& report, auto&& field) {
   Outcome& outcome = report.outcome;
   field("command", report.command);
@@ -193,12 +198,14 @@ void fields(Report& report, auto&& field) {
   field("seed", report.seed);
   field("slice", report.slice);
   field("rtl", Added{&report.rtl});
+  field("computing", Added{&report.computing});
   field("params", outcome.params);
   field("status", std::string(outcome.failure ? "failed" : "ok"));
   field("failure", outcome.failure);
   field("warnings", outcome.warnings);
   field("diagnostics", outcome.diagnostics);
   field("simulated_ns", InNanoseconds{&outcome.simulated});
+  field("program", Added{&outcome.program});
   field("total", Added{&outcome.total});
   field("results", outcome.results);
   field("series", Added{&outcome.series});

@@ -93,7 +93,7 @@ void Page::paragraph(std::string_view text) { element("p", text); }
 
 void Page::warning(std::string_view text) { element("p", text, R"( class="warning")"); }
 
-void Page::command(std::string_view text) { element("pre", text); }
+void Page::listing(std::string_view text) { element("pre", text); }
 
 void Page::table(const Table& table) {
   const std::vector<Table::Column> columns = table.columns();

@@ -84,7 +84,8 @@ class Page {
   void heading(std::string_view text);
   void paragraph(std::string_view text);
   void warning(std::string_view text);
-  void command(std::string_view text);
+  /// Its lines and spaces stay as they are.
+  void listing(std::string_view text);
   void table(const Table& table);
   /// Its rows are read only when the page is written.
   void table(const SpooledTable& table);

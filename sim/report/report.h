@@ -20,6 +20,8 @@ struct Report {
   std::string slice;
   std::optional<std::string> rtl;  ///< Which ran; nothing for the TLM slice.
   Outcome outcome;
+  /// Of a user's own program: what time its computing takes.
+  std::optional<std::string> computing;
 };
 
 /// The reports of its points lack their outcomes, which are too large to hold together: each

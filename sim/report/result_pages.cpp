@@ -167,10 +167,16 @@ std::string to_html(const Report& report) {
   const bool sizes = is_size_series(outcome.results);
   const bool one_flow = sizes || outcome.results.size() == 1;
   Page page(one_flow ? "pvrdma-sim: " + outcome.results.front().flow : "pvrdma-sim");
-  page.command(report.command);
+  page.listing(report.command);
   page.paragraph(conditions_of(report));
   if (outcome.failure) page.warning("The run failed: " + describe(*outcome.failure));
   for (const std::string& warning : outcome.warnings) page.warning(warning);
+
+  if (outcome.program && !outcome.program->output.empty()) {
+    page.begin_folded("What the program printed");
+    page.listing(outcome.program->output);
+    page.end_folded();
+  }
 
   std::vector<NamedResult> all;
   all.reserve(outcome.results.size());
@@ -193,6 +199,10 @@ std::string to_html(const Report& report) {
   }
   add_time_series(page, outcome);
   add_topology(page, outcome);
+  if (!all.empty()) {
+    const auto leading = all.begin() + static_cast<long>(leading_result(report));
+    std::rotate(all.begin(), leading, leading + 1);
+  }
   add_each_result(page, all);
   add_parameters(page, outcome, "Parameters");
   return page.html();
@@ -202,7 +212,7 @@ std::string to_html(const Explanation& explanation) {
   const Outcome& outcome = explanation.baseline.outcome;
   const Result& result = outcome.results.at(explanation.result);
   Page page("pvrdma-sim: what moves " + (explanation.of_total ? "the total" : title_of(result)));
-  page.command(explanation.command);
+  page.listing(explanation.command);
   page.paragraph(conditions_of(explanation.baseline) + ". " + baseline_of(explanation) + ".");
   for (const std::string& warning : outcome.warnings) page.warning(warning);
 

@@ -145,6 +145,7 @@ Cells data_cells(const Report& report, const Result& result) {
   cells.emplace_back("total_mpps", fixed(member(report.outcome.total, &Total::rate_mpps), 6));
   cells.emplace_back("algbw_gbps", fixed(result.algbw_gbps, 6));
   cells.emplace_back("busbw_gbps", fixed(result.busbw_gbps, 6));
+  if (report.computing) cells.emplace_back("computing", *report.computing);
   return cells;
 }
 
@@ -335,6 +336,15 @@ Table pcie_table(const Result& result) {
   table.rows.push_back({"total", fixed(pcie_total(result, &PcieUse::transactions), 2),
                         fixed(pcie_total(result, &PcieUse::bytes), 1), fixed(tlps, 2)});
   return table;
+}
+
+std::size_t leading_result(const Report& report) {
+  const std::vector<Result>& results = report.outcome.results;
+  if (!report.computing) return 0;
+  const auto time_of = [](const Result& result) {
+    return static_cast<double>(result.completed) * result.latency_ns.value_or(Latency{}).mean;
+  };
+  return static_cast<std::size_t>(std::ranges::max_element(results, {}, time_of) - results.begin());
 }
 
 bool is_size_series(const std::vector<Result>& results) {

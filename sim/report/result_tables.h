@@ -34,6 +34,8 @@ Table cache_table(const Result& result);
 Table pcie_table(const Result& result);
 
 /// Whether the results are the sizes of one test, rather than the flows of a scenario.
+/// The index of the one to show first: for a program, that whose requests took longest in all.
+std::size_t leading_result(const Report& report);
 bool is_size_series(const std::vector<Result>& results);
 /// Nothing if that run failed.
 std::optional<double> percent_change(const Explanation& explanation,

@@ -82,7 +82,7 @@ SweepPage::SweepPage(const SweepReport& sweep)
       by_key_(axis_.x_ticks.size()),
       by_size_(kSizesOfATest) {
   for (const LineChart::Tick& tick : axis_.x_ticks) x_of_[tick.label] = tick.x;
-  page_.command(sweep.command);
+  page_.listing(sweep.command);
   page_.paragraph(conditions_of(sweep));
   for (const std::string& warning : sweep.warnings) page_.warning(warning);
 }

@@ -62,13 +62,18 @@ std::string slice_line(const Report& report) {
 
 std::string terminal_report(const Report& report) {
   const std::vector<Result>& results = report.outcome.results;
+  if (report.computing && results.empty()) {
+    return fmt::format("{}\n{}{}", printable(conditions_of(report)),
+                       report.outcome.program ? "The programs posted no send request.\n" : "",
+                       report.outcome.dump);
+  }
   std::string text =
       fmt::format("{}\n\n{}", printable(conditions_of(report)),
                   summary_table(report, report.outcome.total ? kMostFlowsListed : SIZE_MAX).text());
   if (!results.empty() && results.size() <= kMostDetailedResults) {
     for (const Result& result : results) text += details_of(result);
   } else if (!results.empty()) {
-    text += stage_bars(results.front());
+    text += stage_bars(results[leading_result(report)]);
     // Of a series of sizes, the largest is the one that people ask about.
     const Result& told = is_size_series(results) ? results.back() : results.front();
     if (told.limit) text += "\n" + printable(title_of(told) + ": " + describe(*told.limit)) + "\n";

@@ -18,7 +18,7 @@ class Timeline {
  public:
   static constexpr std::uint64_t kMostRequests = 100'000;
 
-  explicit Timeline(const std::string& path) : file_(path) {}
+  explicit Timeline(const std::string& path, const std::string& note = "") : file_(path, note) {}
 
   /// Once the modules are built.
   void attach(Monitor& monitor) { slices_.attach(monitor); }

@@ -18,8 +18,10 @@ double trace_time(double ns) { return std::round(ns) / 1000; }
 
 }  // namespace
 
-TraceEventFile::TraceEventFile(const std::string& path) : file_(path) {
-  file_ << R"({"displayTimeUnit":"ns","traceEvents":[)";
+TraceEventFile::TraceEventFile(const std::string& path, const std::string& note) : file_(path) {
+  file_ << R"({"displayTimeUnit":"ns",)";
+  if (!note.empty()) file_ << R"("metadata":{"note":)" << json_string(note) << "},";
+  file_ << R"("traceEvents":[)";
 }
 
 void TraceEventFile::name_process(Id process, const std::string& name) {

@@ -17,7 +17,8 @@ class TraceEventFile {
     Id thread = 0;
   };
 
-  explicit TraceEventFile(const std::string& path);
+  /// `note`, unless it is empty, goes into the metadata.
+  TraceEventFile(const std::string& path, const std::string& note);
 
   Id new_id() { return ++ids_; }
   void name_process(Id process, const std::string& name);

@@ -11,6 +11,7 @@
 #include "sim/report/data_files.h"
 #include "sim/study/plugin.h"
 #include "sim/study/prediction.h"
+#include "sim/study/program_keys.h"
 #include "sim/study/scenario_file.h"
 #include "sim/study/test_flags.h"
 #include "sim/study/user_rtl.h"
@@ -89,15 +90,21 @@ std::optional<std::string> Request::rtl_name() const {
   return rtl.empty() ? cosim::built_in_rtl_name() : design_at(rtl).name();
 }
 
-std::vector<std::string> Request::arguments() const {
-  std::vector<std::string> words{workload.starts_with('-') ? "./" + workload : workload};
+std::vector<std::string> Request::arguments(const std::vector<std::string>& more) const {
+  std::vector<std::string> words;
+  if (!program) words.push_back(workload.starts_with('-') ? "./" + workload : workload);
   const auto add = [&words](std::string flag, std::string value) {
     words.push_back(std::move(flag));
     words.push_back(std::move(value));
   };
   for (const auto& [key, value] : settings) {
     const TestFlag* flag = find_test(workload) ? find_test_flag(key) : nullptr;
-    if (flag != nullptr && !flag->value.empty()) {
+    const ProgramKey* own = program ? find_program_key(key) : nullptr;
+    if (own != nullptr && *own->value != '\0') {
+      add("--" + key, value);
+    } else if (own != nullptr && value == "on") {
+      words.push_back("--" + key);
+    } else if (flag != nullptr && !flag->value.empty()) {
       add(flag->long_name(), value);
     } else if (flag != nullptr && value == "on") {
       words.push_back(flag->long_name());
@@ -113,6 +120,10 @@ std::vector<std::string> Request::arguments() const {
     add("--slice", std::string(kSliceModeNames[static_cast<std::size_t>(slice)]));
   }
   if (seed != 1) add("--seed", std::to_string(seed));
+  words.insert(words.end(), more.begin(), more.end());
+  if (!program) return words;
+  words.emplace_back("--");
+  words.insert(words.end(), program->command.begin(), program->command.end());
   return words;
 }
 
@@ -131,7 +142,11 @@ Job prepare(const Request& request, TraceCache* traces) {
   }
   std::vector<Setting>& settings = job.config.settings;
   settings = job.preset.settings;
-  if (const std::optional<std::string> test = find_test(request.workload)) {
+  Program* const program =
+      request.program ? &job.config.workload.emplace<Program>(*request.program) : nullptr;
+  if (program != nullptr) {
+    read_program(*program, request.settings, settings, job.files);
+  } else if (const std::optional<std::string> test = find_test(request.workload)) {
     job.config.workload = read_test(*test, request.settings);
   } else {
     ScenarioFile file =
@@ -142,17 +157,20 @@ Job prepare(const Request& request, TraceCache* traces) {
   }
   std::ranges::remove_copy_if(request.settings, std::back_inserter(settings), is_workload_key,
                               &Setting::key);
+  if (program != nullptr) drop_provider_options(*program, settings);
   validate(job.config);
   if (request.runs_user_rtl()) {
     job.config.rtl = &build_of(request.rtl, cosim::RtlSize::large);
     std::ranges::copy(design_at(request.rtl).files_read, std::back_inserter(job.files));
   }
-  job.report = {.command = "pvrdma-sim run " + posix::shell_line(request.arguments()),
+  job.report = {.command = fmt::format("pvrdma-sim {} {}", program != nullptr ? "exec" : "run",
+                                       posix::shell_line(request.arguments())),
                 .preset = request.preset,
                 .prediction = is_prediction(job.preset, job.config),
                 .seed = request.seed,
                 .slice = std::string(kSliceModeNames[static_cast<std::size_t>(request.slice)]),
                 .rtl = request.rtl_name()};
+  if (program != nullptr) job.report.computing = describe_computing(*program);
   return job;
 }
 

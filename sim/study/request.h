@@ -25,14 +25,16 @@ struct Request {
   std::string rtl;  ///< A folder or a file list; empty for the built-in RTL.
 
   std::vector<std::string> plugins;
+  /// In place of a workload: its command and its runner. Its other keys are among the settings.
+  std::optional<Program> program;
 
   /// Takes "preset", "seed", "slice" and "rtl" too. RTL runs in lockstep unless a slice is stated.
   void set(const std::string& key, const std::string& value);
   bool runs_user_rtl() const { return slice != SliceMode::tlm && !rtl.empty(); }
   /// As reports have it. Nothing for the TLM slice.
   std::optional<std::string> rtl_name() const;
-  /// What follows the command's name to state this again.
-  std::vector<std::string> arguments() const;
+  /// What follows the command's name to state this again, with `more` flags.
+  std::vector<std::string> arguments(const std::vector<std::string>& more = {}) const;
 };
 
 /// A request whose files have been read.

@@ -42,12 +42,13 @@ constexpr auto kFinalStates = std::to_array<std::string_view>(
 /// Slurm reads #SBATCH lines only up to the first command, so no user's text can become one.
 std::string job_script(const std::vector<std::string>& command,
                        const std::filesystem::path& folder) {
+  const auto end = std::ranges::find(command, "--");
   return fmt::format(
       "#!/bin/sh\n#SBATCH --job-name=pvrdma-sweep\n#SBATCH --ntasks=1\n#SBATCH --output=/dev/null\n"
       "set -e\nexec >{}/\"$SLURM_ARRAY_TASK_ID.log\" 2>&1\ncd {}\nexec {} "
-      "\"$SLURM_ARRAY_TASK_ID\"\n",
+      "--slurm-task \"$SLURM_ARRAY_TASK_ID\" {}\n",
       posix::shell_line({absolute(folder)}), posix::shell_line({std::filesystem::current_path()}),
-      posix::shell_line(command));
+      posix::shell_line({command.begin(), end}), posix::shell_line({end, command.end()}));
 }
 
 /// The command, without the variables that would make it see only some jobs or another cluster.

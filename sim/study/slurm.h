@@ -21,8 +21,8 @@ void require_slurm();
 /// The job array that runs some points of a sweep.
 class SlurmJob {
  public:
-  /// Submits it. A task runs this program with `arguments` and its number. The script and the logs
-  /// go in `folder`.
+  /// Submits it. A task runs this program with `arguments` and --slurm-task. The script and the
+  /// logs go in `folder`.
   SlurmJob(std::vector<std::size_t> points, std::vector<std::string> arguments,
            std::filesystem::path folder);
 

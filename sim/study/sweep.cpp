@@ -1,6 +1,8 @@
 #include "sim/study/sweep.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <fstream>
@@ -32,8 +34,8 @@ std::size_t hash_of_file(const std::string& path) {
 }
 
 bool would_recur(const Outcome& outcome) {
-  static const std::vector<std::string> kAccidents{"time_limit", "memory_limit", "crash", "error",
-                                                   "bad_input"};
+  static const std::vector<std::string> kAccidents{"time_limit", "memory_limit", "crash",
+                                                   "error",      "bad_input",    "timeout"};
   return !outcome.failure || std::ranges::count(kAccidents, outcome.failure->kind) == 0;
 }
 
@@ -131,8 +133,8 @@ void Sweep::add_point(std::vector<std::string> values, std::set<std::string>& un
   }
 }
 
-std::filesystem::path Sweep::file_of(std::size_t point) const {
-  return store_ / fmt::format("{:016x}.json", point_hashes_.at(point));
+std::filesystem::path Sweep::file_of(std::size_t point, const char* type) const {
+  return store_ / fmt::format("{:016x}.{}", point_hashes_.at(point), type);
 }
 
 std::vector<std::string> Sweep::input_files() const {
@@ -163,7 +165,14 @@ std::vector<std::size_t> Sweep::without_result(std::vector<std::size_t> points) 
 
 /// Runs in the child. Returns the text of the point's file, or none if it was interrupted.
 std::string Sweep::simulate_point(std::size_t point) {
-  const Job job = prepare(request_at(report_.points[point].values), &traces_);
+  Job job = prepare(request_at(report_.points[point].values), &traces_);
+  posix::Descriptor output;
+  if (auto* program = std::get_if<Program>(&job.config.workload)) {
+    const std::string path = file_of(point, "txt");
+    output = posix::Descriptor(posix::checked(creat(path.c_str(), DEFFILEMODE), "write " + path));
+    program->output = output.get();
+    program->has_input = false;
+  }
   const Report report = job.report_of(simulate_until_interrupted(job.config));
   for (const std::string& file : job.files) {
     if (!file_hashes_.contains(file) || hash_of_file(file) != file_hashes_.at(file)) {
@@ -188,6 +197,21 @@ void Sweep::run(const std::vector<std::size_t>& points, const ChildLimits& limit
   run_in_children(
       points.size(), limits, [&](std::size_t i) { return simulate_point(points[i]); }, store,
       progress);
+}
+
+void Sweep::publish_outputs() const {
+  constexpr std::size_t kLongestTitle = 200;
+  if (!base_.program) return;
+  const std::filesystem::path folder = store_.parent_path() / "output";
+  create_directories(folder);
+  for (std::size_t point = 0; point < size(); ++point) {
+    if (!exists(file_of(point, "txt"))) continue;
+    std::string title = title_of(report_, report_.points[point]).substr(0, kLongestTitle);
+    std::erase(title, ' ');
+    std::ranges::replace(title, '/', '_');
+    copy_file(file_of(point, "txt"), folder / fmt::format("{}-{}.txt", point + 1, title),
+              std::filesystem::copy_options::overwrite_existing);
+  }
 }
 
 std::optional<Report> Sweep::result(std::size_t point) const {

@@ -50,11 +50,13 @@ class Sweep {
            const ProgressHook& progress);
   /// Nothing if its file is absent or damaged.
   std::optional<Report> result(std::size_t point) const;
+  /// If it is of a program: gives what each point printed a name in the folder `output`.
+  void publish_outputs() const;
 
  private:
   Request request_at(const std::vector<std::string>& values) const;
   void add_point(std::vector<std::string> values, std::set<std::string>& undetermined);
-  std::filesystem::path file_of(std::size_t point) const;
+  std::filesystem::path file_of(std::size_t point, const char* type = "json") const;
   std::string simulate_point(std::size_t point);
 
   Request base_;

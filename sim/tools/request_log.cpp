@@ -6,34 +6,10 @@
 #include <optional>
 #include <set>
 
+#include "sim/workload/request_kind.h"
 #include "sim/workload/runner.h"
 
 namespace pvrdma::sim {
-namespace {
-
-std::optional<Verb> verb_of(abi::WrOpcode opcode) {
-  using enum abi::WrOpcode;
-  switch (opcode) {
-    case send:
-    case send_with_imm:
-    case send_with_inv: return Verb::send;
-    case rdma_write:
-    case rdma_write_with_imm: return Verb::write;
-    case rdma_read:
-    case rdma_read_with_inv: return Verb::read;
-    case atomic_fetch_and_add: return Verb::fetch_add;
-    case atomic_cmp_and_swp: return Verb::compare_swap;
-    default: return std::nullopt;
-  }
-}
-
-std::uint64_t length_of(const SendRequest& request) {
-  std::uint64_t bytes = 0;
-  for (const abi::Sge& sge : request.sges.view()) bytes += sge.length;
-  return bytes;
-}
-
-}  // namespace
 
 RequestLog::RequestLog(System& system, std::string name)
     : monitor_(system.monitor()), name_(std::move(name)), tracker_(system.monitor()) {

@@ -16,11 +16,6 @@ namespace {
 constexpr Time kQuantum = 200 * kMicrosecond;
 constexpr std::uint64_t kRingsPerReport = 20000;
 
-void pause_kernel() {
-  Alarm::run_ahead_until(0);
-  if (sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
-}
-
 double least_fraction(std::span<Measurement* const> measurements) {
   double least = 1;
   for (const Measurement* each : measurements) least = std::min(least, each->fraction_done());
@@ -83,13 +78,23 @@ void Runner::advance(std::span<Measurement* const> measurements, SeriesRecorder*
     fail("end_of_time", "the run needs more than " + describe_end_of_time());
     return;
   }
+  run_quantum(next, deadline, series, true);
+}
+
+void Runner::pause() {
+  Alarm::run_ahead_until(0);
+  if (sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
+}
+
+void Runner::run_quantum(Time next, Time deadline, SeriesRecorder* series,
+                         bool may_run_ahead) const {
   // The kernel stops before the processes of the last instant, hence the extra picosecond.
   Time end = std::min({next + kQuantum, deadline, end_of_time()}) + 1;
   if (series != nullptr) {
     while (series->due() <= next) series->sample();
     end = std::min(end, series->due());
   }
-  if (hooks_.run_ahead) Alarm::run_ahead_until(end);
+  if (hooks_.run_ahead && may_run_ahead) Alarm::run_ahead_until(end);
   sc_core::sc_start(delay_until(end), sc_core::SC_EXIT_ON_STARVATION);
   Alarm::run_ahead_until(0);
 }
@@ -110,7 +115,7 @@ bool Runner::report(double fraction) {
 }
 
 void Runner::measurement_finished() {
-  if (--running_ == 0) pause_kernel();
+  if (--running_ == 0) pause();
 }
 
 void Runner::fail(std::string kind, std::string message) {
@@ -125,7 +130,7 @@ void Runner::on_failure(const Failure& failure) {
 
 void Runner::halt() {
   halted_ = true;
-  pause_kernel();
+  pause();
 }
 
 }  // namespace pvrdma::sim

@@ -27,6 +27,10 @@ class Runner : private Observer {
   /// The measurements must have begun. Returns false if the run has failed.
   bool run(std::span<Measurement* const> measurements, SeriesRecorder* series = nullptr);
   void measurement_finished();
+  /// For a workload with a loop of its own: runs from the activity at `next` for a short while.
+  void run_quantum(Time next, Time deadline, SeriesRecorder* series, bool may_run_ahead) const;
+  /// Ends that while early.
+  static void pause();
   /// Between the steps of a set-up: calls the progress hook when due. False if it says to stop.
   bool report_setup();
   /// An error completion fails the run, but lets it go on to count the flushes and other flows.

@@ -19,6 +19,7 @@ namespace pvrdma::sim {
 namespace {
 
 std::uint32_t count_nodes(const Config& config) {
+  if (const auto* program = std::get_if<Program>(&config.workload)) return program->nodes;
   const auto* scenario = std::get_if<Scenario>(&config.workload);
   if (scenario == nullptr) return 2;
   check_range("the number of nodes", scenario->nodes, 1, kMaxNodes);
@@ -26,6 +27,7 @@ std::uint32_t count_nodes(const Config& config) {
 }
 
 std::shared_ptr<const Topology> topology_of(const Config& config) {
+  if (const auto* program = std::get_if<Program>(&config.workload)) return program->topology;
   const auto* scenario = std::get_if<Scenario>(&config.workload);
   return scenario != nullptr ? scenario->topology : nullptr;
 }
@@ -41,10 +43,9 @@ struct Plan {
     }
     if (const auto* spec = std::get_if<TestSpec>(&config.workload)) {
       channels.push_back(test.emplace(*spec, params).points.front().channel);
-      return;
+    } else if (const auto* stated = std::get_if<Scenario>(&config.workload)) {
+      channels = scenario.emplace(*stated, params, config.seed).channels();
     }
-    channels =
-        scenario.emplace(std::get<Scenario>(config.workload), params, config.seed).channels();
   }
 
   std::uint32_t nodes;
@@ -113,9 +114,13 @@ class Simulation {
       }
       if (plan_.test) {
         run_test(*plan_.test, testbed, outcome_.results, at_end);
-      } else {
+      } else if (plan_.scenario) {
         run_scenario(std::get<Scenario>(config_.workload), *plan_.scenario, testbed, outcome_,
                      at_end);
+      } else {
+        const auto& program = std::get<Program>(config_.workload);
+        outcome_.warnings = program.warnings;
+        program.run(program, testbed, outcome_, at_end);
       }
     } catch (const std::runtime_error& error) {
       runner_.fail("setup", error.what());

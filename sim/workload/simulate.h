@@ -13,6 +13,7 @@
 #include "rtl/cosim/slice_factory.h"
 #include "sim/measure/result.h"
 #include "sim/system/system_params.h"
+#include "sim/workload/program.h"
 #include "sim/workload/scenario.h"
 #include "sim/workload/test_spec.h"
 #include "waves/wave_options.h"
@@ -23,7 +24,7 @@ using cosim::kSliceModeNames;
 using cosim::SliceMode;
 
 struct Config {
-  std::variant<TestSpec, Scenario> workload;
+  std::variant<TestSpec, Scenario, Program> workload;
   std::vector<Setting> settings;  ///< The preset's, the scenario's, then the command line's.
   std::uint64_t seed = 1;
   SliceMode slice = SliceMode::tlm;
