@@ -54,10 +54,10 @@ set(CPACK_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libjs-chart.js, libsystemc-dev, libfmt-dev, libisal-dev, pkgconf")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libjs-chart.js, libsystemc-dev, libfmt-dev, libisal-dev, pkgconf, iproute2, ibverbs-providers")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "g++, gtkwave, libcsv-dev, libpcap-dev, libtomlplusplus-dev, verilator")
-execute_process(COMMAND bash -c "source cmake/setup.sh && packages_of formal guest | xargs"
+execute_process(COMMAND bash -c "source cmake/setup.sh && packages_of formal guest mpich | xargs"
                 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE suggested
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 string(REPLACE " " ", " CPACK_DEBIAN_PACKAGE_SUGGESTS "${suggested}")

@@ -20,9 +20,22 @@ packages_of() {
         echo qemu-system-x86 ibverbs-utils ibverbs-providers rdmacm-utils perftest iproute2 kmod \
           make gcc-12 binutils xz-utils libelf1
         ;;
-      tests) echo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev tshark python3 ;;
+      exec)
+        echo iproute2 ibverbs-providers ibverbs-utils rdmacm-utils perftest libibverbs-dev \
+          librdmacm-dev
+        ;;
+      mpich) echo mpich libmpich-dev ;;
+      openmpi) echo openmpi-bin libopenmpi-dev ;;
+      middleware) echo ucx-utils libfabric-bin ;;
+      tests)
+        packages_of exec
+        echo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev tshark python3
+        ;;
       browser) echo chromium chromium-sandbox ;;
-      slow-tests) packages_of browser && echo slurmctld slurmd slurm-client munge git ;;
+      slow-tests)
+        packages_of browser mpich openmpi middleware
+        echo slurmctld slurmd slurm-client munge git python3-pyverbs rdma-core
+        ;;
       guest-tests) packages_of guest && echo python3-pyverbs rdma-core procps ;;
       fuzz) echo clang-19 libclang-rt-19-dev ;;
       bench) echo libns3-dev libgsl-dev libsqlite3-dev ;;

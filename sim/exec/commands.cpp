@@ -36,7 +36,7 @@ Commands::Commands(Supervisor& supervisor, const std::vector<pid_t>& processes,
   for (std::uint32_t node = 0; node < processes.size(); ++node) {
     Thread& thread = supervisor.adopt(processes[node], node,
                                       "has not started, since nothing on node0 has listened");
-    thread.process.program = "the client";
+    thread.process.program = node == 0 ? "the command" : "the client";
     node == 0 ? supervisor.start(thread) : clients_.push_back(&thread);
   }
   supervisor.listen({.process_ended = [this](Process& process, int status) {

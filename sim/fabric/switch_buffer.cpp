@@ -48,8 +48,9 @@ bool SwitchBuffer::admit(Account& account, const Limits& limits, unsigned priori
     const std::uint64_t more = in_pool(grown) - in_pool(account);
     if (more == 0 || (in_pool(grown) <= threshold(limits, used_) && more <= free_with(used_))) {
       used_ += more;
-    } else if ((grown.in_headroom += bytes) > limits.headroom) {
-      return false;
+    } else {
+      grown.in_headroom += bytes;
+      if (grown.in_headroom > limits.headroom) return false;
     }
   }
   account = grown;

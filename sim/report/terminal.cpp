@@ -67,9 +67,11 @@ std::string terminal_report(const Report& report) {
                        report.outcome.program ? "The programs posted no send request.\n" : "",
                        report.outcome.dump);
   }
+  // What a program printed should still be on the screen.
+  const std::size_t most = report.computing ? kMostFlowsListed / 3 : kMostFlowsListed;
   std::string text =
       fmt::format("{}\n\n{}", printable(conditions_of(report)),
-                  summary_table(report, report.outcome.total ? kMostFlowsListed : SIZE_MAX).text());
+                  summary_table(report, report.outcome.total ? most : SIZE_MAX).text());
   if (!results.empty() && results.size() <= kMostDetailedResults) {
     for (const Result& result : results) text += details_of(result);
   } else if (!results.empty()) {

@@ -84,6 +84,10 @@ void read_program(Program& program, const std::vector<Setting>& stated,
               Program::kMostNodes);
   program.nodes = static_cast<std::uint32_t>(nodes.value_or(hosts));
 
+  // More than two cannot share a cable.
+  if (program.nodes > 2 && SystemParams::from(settings, program.nodes).switches.hops == 0)
+    settings.push_back({"switch.hops", "1"});
+
   // A sweep's results hold for these files as they are now.
   if (const auto path = posix::find_program(program.command.front())) files.push_back(*path);
   for (const std::string& word : program.command) {

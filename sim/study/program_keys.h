@@ -18,8 +18,8 @@ const std::vector<ProgramKey>& program_keys();
 /// Null if there is none.
 const ProgramKey* find_program_key(const std::string& key);
 
-/// Applies the keys among `stated`. Adds to `settings` those of a topology file, and the file to
-/// `files`. Throws InputError.
+/// Applies the keys among `stated`. Adds to `settings` those that the nodes need, and to `files`
+/// those that decide the result. Throws InputError.
 void read_program(Program& program, const std::vector<Setting>& stated,
                   std::vector<Setting>& settings, std::vector<std::string>& files);
 /// Switches off, with a warning, the design options that would need another provider.

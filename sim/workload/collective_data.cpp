@@ -112,6 +112,11 @@ std::optional<std::string> CollectiveData::check(std::uint64_t& verified) const 
   const Op op = plan_.collective.op;
   const bool reduces = op == Op::allreduce || op == Op::reduce_scatter;
   const std::vector<std::uint8_t> summed = reduces ? sums() : std::vector<std::uint8_t>{};
+  const auto expected = [&](std::uint32_t share, std::uint64_t at, std::uint64_t from,
+                            std::size_t length) -> std::span<const std::uint8_t> {
+    if (reduces) return std::span(summed).subspan(at % kPatternPeriod, length);
+    return input(op == Op::broadcast ? 0 : share, from, length);
+  };
   std::optional<std::string> wrong;
   for (std::uint32_t rank = 0; rank < ranks_.size(); ++rank) {
     for (std::uint32_t share = 0; share < ranks_.size(); ++share) {
@@ -120,10 +125,8 @@ std::optional<std::string> CollectiveData::check(std::uint64_t& verified) const 
       const std::uint64_t origin = op == Op::alltoall ? plan_.share_at(rank) : first;
       for_each_page(first, plan_.share_at(share + 1), [&](std::uint64_t at, std::size_t length) {
         if (wrong) return;
-        const std::span<const std::uint8_t> expected =
-            reduces ? std::span(summed).subspan(at % kPatternPeriod, length)
-                    : input(op == Op::broadcast ? 0 : share, origin + at - first, length);
-        wrong = compare_payload(std::span(ranks_[rank].values).subspan(at, length), expected, at);
+        wrong = compare_payload(std::span(ranks_[rank].values).subspan(at, length),
+                                expected(share, at, origin + at - first, length), at);
         if (!wrong) verified += length;
       });
       if (wrong) return fmt::format("in the result of rank {}, {}", rank, *wrong);

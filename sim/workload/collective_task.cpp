@@ -137,7 +137,8 @@ void CollectiveTask::on_entry(std::uint32_t index, const abi::Cqe& cqe) {
     ++rank.completions;
   }
   testbed_.system().monitor().note_progress(rank.cpu.time());
-  if (entries_left_ != 0 && --entries_left_ == 0) end_operation();
+  if (entries_left_ == 0) return;
+  if (--entries_left_ == 0) end_operation();
 }
 
 void CollectiveTask::on_receive(Rank& rank, Link& sender, const abi::Cqe& cqe) {

@@ -59,8 +59,10 @@ TEST(Topology, HashedFlowsCollideAsOftenAsRandomOnes) {
     FlowKey key;
     for (std::uint64_t seed = 0; seed < 2000; ++seed) {
       std::set<std::uint64_t> chosen;
-      for (key.source_port = 0; key.source_port < links; ++key.source_port)
+      for (unsigned port = 0; port < links; ++port) {
+        key.source_port = static_cast<std::uint16_t>(port);
         chosen.insert(key.hash(seed) % links);
+      }
       used += static_cast<double>(chosen.size()) / links / 2000;
     }
     EXPECT_NEAR(used, 1 - std::pow(1 - 1.0 / links, links), 0.012);

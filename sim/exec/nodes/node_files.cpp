@@ -72,9 +72,9 @@ FileSet sysfs_of(const NodeIdentity& node) {
   for (std::uint32_t index = 0; index < node.gid_table_length; ++index) {
     const bool is_bound = index < gids.size();
     files[fmt::format("{}gids/{}", port, index)] = hex_groups(is_bound ? gids[index] : abi::Gid{});
-    if (!is_bound) continue;
-    files[fmt::format("{}gid_attrs/types/{}", port, index)] = "RoCE v2";
-    files[fmt::format("{}gid_attrs/ndevs/{}", port, index)] = kInterfaceName;
+    // Linux fails the read for an empty entry, which libibverbs takes to mean this.
+    files[fmt::format("{}gid_attrs/types/{}", port, index)] = is_bound ? "RoCE v2" : "IB/RoCE v1";
+    if (is_bound) files[fmt::format("{}gid_attrs/ndevs/{}", port, index)] = kInterfaceName;
   }
   for (auto& [path, content] : files) content += "\n";
   return files;

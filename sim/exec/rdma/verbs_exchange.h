@@ -13,7 +13,9 @@ namespace pvrdma::exec {
 
 /// One command and its response. In both, the provider's part follows the core's.
 struct VerbsFile::Exchange {
-  ib_uverbs_cmd_hdr header{};
+  std::uint32_t command = 0;
+  std::size_t size = 0;  ///< Of the write.
+  std::size_t room = 0;  ///< For the response, whose address starts the request.
   std::vector<std::uint8_t> request;
   std::size_t read_so_far = 0;
   std::vector<std::uint8_t> response;

@@ -13,7 +13,9 @@
 namespace pvrdma::exec {
 namespace {
 
-bool has_response(const ib_uverbs_cmd_hdr& header) { return header.out_words != 0; }
+/// The one extended command that Linux answers for a driver that knows of none.
+constexpr std::uint32_t kQueryDeviceExtended =
+    IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_QUERY_DEVICE;
 
 /// Takes it out of the table, so that no doorbell finds it while the device destroys it.
 template <typename Object>
@@ -41,19 +43,18 @@ std::shared_ptr<EventFile> VerbsFile::make_event_file(const char* what) const {
 void VerbsFile::write(Thread& thread, OpenFile& /*file*/, std::uint64_t address, std::size_t size) {
   const ProcessMemory memory = thread.memory();
   const auto exchange = std::make_shared<Exchange>();
-  fail_unless(size >= sizeof exchange->header, EINVAL);
-  const auto header = exchange->header = memory.load<ib_uverbs_cmd_hdr>(address);
-  fail_unless((header.command & IB_USER_VERBS_CMD_FLAG_EXTENDED) == 0, EOPNOTSUPP);
-  fail_unless(
-      header.command <= IB_USER_VERBS_CMD_COMMAND_MASK && std::size_t{header.in_words} * 4 == size,
-      EINVAL);
-  exchange->request =
-      memory.load_array<std::uint8_t>(address + sizeof header, size - sizeof header);
-  if (has_response(header)) {
-    // So that no object is made that the program cannot be told of.
-    const auto response = abi::load<std::uint64_t>(exchange->request);
-    memory.store_array(response, memory.load_array<std::uint32_t>(response, header.out_words));
-  }
+  fail_unless(size >= sizeof(ib_uverbs_cmd_hdr) && size <= abi::kPageSize, EINVAL);
+  const auto header = memory.load<ib_uverbs_cmd_hdr>(address);
+  const bool is_extended = (header.command & IB_USER_VERBS_CMD_FLAG_EXTENDED) != 0;
+  fail_unless(!is_extended || header.command == kQueryDeviceExtended, EOPNOTSUPP);
+  fail_unless(is_extended || (header.command <= IB_USER_VERBS_CMD_COMMAND_MASK &&
+                              std::size_t{header.in_words} * 4 == size),
+              EINVAL);
+  *exchange = {header.command, size, std::size_t{header.out_words} * (is_extended ? 8 : 4),
+               memory.load_array<std::uint8_t>(address + sizeof header, size - sizeof header)};
+  // So that no object is made that the program cannot be told of.
+  const auto response = abi::load<std::uint64_t>(exchange->request);
+  memory.store_array(response, memory.load_array<std::uint8_t>(response, exchange->room));
   if (header.command == IB_USER_VERBS_CMD_CREATE_CQ) {
     if (const int channel = abi::load<ib_uverbs_create_cq>(exchange->request).comp_channel;
         channel >= 0) {
@@ -82,26 +83,30 @@ void VerbsFile::write(Thread& thread, OpenFile& /*file*/, std::uint64_t address,
 
 void VerbsFile::finish(Thread& thread, Exchange& exchange) {
   try {
-    const std::size_t room = std::size_t{exchange.header.out_words} * 4;
     fail_unless(exchange.error == 0, exchange.error);
-    fail_unless(exchange.response.size() <= room, ENOSPC);
+    fail_unless(exchange.response.size() <= exchange.room, ENOSPC);
     if (exchange.to_open) {
       const int number = around_.files.install(thread, exchange.to_open, O_CLOEXEC);
       std::ranges::copy(abi::bytes_of(number), exchange.response.begin());
     }
     thread.memory().store_array(abi::load<std::uint64_t>(exchange.request), exchange.response);
-    thread.tracee.answer(long{exchange.header.in_words} * 4);
+    thread.tracee.answer(static_cast<long>(exchange.size));
   } catch (const CallError& error) {
     thread.tracee.answer(-error.number);
   }
 }
 
 void VerbsFile::execute(Exchange& exchange) {
-  const std::uint32_t command = exchange.header.command;
+  const std::uint32_t command = exchange.command;
   if (command == IB_USER_VERBS_CMD_GET_CONTEXT) return get_context(exchange);
   fail_unless(context_.has_value(), EINVAL);
   switch (command) {
     case IB_USER_VERBS_CMD_QUERY_DEVICE: return query_device(exchange);
+    case kQueryDeviceExtended:
+      query_device(exchange);
+      exchange.give(std::uint32_t{0});
+      // The length of the whole response.
+      return exchange.give(static_cast<std::uint32_t>(exchange.response.size() + 4));
     case IB_USER_VERBS_CMD_QUERY_PORT: return query_port(exchange);
     case IB_USER_VERBS_CMD_ALLOC_PD: return alloc_pd(exchange);
     case IB_USER_VERBS_CMD_REG_MR: return reg_mr(exchange);
@@ -120,7 +125,7 @@ void VerbsFile::execute(Exchange& exchange) {
 }
 
 void VerbsFile::destroy(Exchange& exchange) {
-  switch (exchange.header.command) {
+  switch (exchange.command) {
     case IB_USER_VERBS_CMD_DEALLOC_PD:
       take_unused(pds_, exchange.take<ib_uverbs_dealloc_pd>().pd_handle);
       return;

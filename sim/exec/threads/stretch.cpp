@@ -13,7 +13,7 @@ constexpr Patience kLeastPatience{50};
 constexpr Patience kUsualPatience{1000};
 constexpr Patience kMostPatience = std::chrono::milliseconds(500);
 /// Single steps are slow, so a long loop is looked for only in a long stretch.
-constexpr std::size_t kShortSearch = 48;
+constexpr std::size_t kShortSearch = 64;
 constexpr std::size_t kLongSearch = 2000;
 constexpr Patience kPatienceForLongSearch = std::chrono::milliseconds(250);
 /// After this much CPU time, a loop that only counts is taken to wait for something.

@@ -47,6 +47,7 @@ class ThreadState {
   }
   /// Whether the three differ only in words that go up or down by one each time.
   static bool count(const ThreadState& first, const ThreadState& second, const ThreadState& third) {
+    if (first.address_ != second.address_ || second.address_ != third.address_) return false;
     for (std::size_t i = 0; i < kWords; ++i) {
       const std::uint32_t step = second.words_[i] - first.words_[i];
       if (step != third.words_[i] - second.words_[i] || step + 1 > 2) return false;
@@ -90,13 +91,13 @@ Probe settle_in(Tracee& tracee, std::span<const ThreadState> turn) {
 }
 
 std::optional<Loop> counting_loop_in(const Tracee& tracee, std::span<const ThreadState> states) {
-  const ThreadState& last = states.back();
-  for (std::size_t length = 1; 2 * length < states.size(); ++length) {
-    const std::span<const ThreadState> turns = states.last(2 * length + 1);
-    if (turns[0].address() != last.address() || turns[length].address() != last.address() ||
-        !ThreadState::count(turns[0], turns[length], last)) {
-      continue;
-    }
+  for (std::size_t length = 1; 3 * length <= states.size(); ++length) {
+    const std::span<const ThreadState> turns = states.last(3 * length);
+    std::size_t step = 0;
+    while (step < length &&
+           ThreadState::count(turns[step], turns[step + length], turns[step + 2 * length]))
+      ++step;
+    if (step != length) continue;
     Loop loop = loop_of(tracee, turns.last(length));
     loop.counts = true;
     return loop;
@@ -108,11 +109,15 @@ std::optional<Loop> counting_loop_in(const Tracee& tracee, std::span<const Threa
 
 Probe find_loop(Tracee& tracee, std::size_t most_steps) {
   std::vector<ThreadState> states;
-  std::unordered_map<std::size_t, std::size_t> index_by_hash;
-  for (;;) {
+  std::unordered_map<std::size_t, std::size_t> latest_with_hash;
+  // One state may come again while a counter in memory passes through the others, so a whole turn
+  // must repeat.
+  for (std::size_t length = 0, repeated = 0;;) {
     const ThreadState state(tracee);
-    const auto [seen, is_new] = index_by_hash.try_emplace(state.hash(), states.size());
-    if (!is_new) return settle_in(tracee, std::span(states).subspan(seen->second));
+    const auto [seen, is_new] = latest_with_hash.try_emplace(state.hash(), states.size());
+    const std::size_t distance = states.size() - std::exchange(seen->second, states.size());
+    repeated = distance == std::exchange(length, distance) ? repeated + 1 : 1;
+    if (!is_new && repeated == length) return settle_in(tracee, std::span(states).last(length));
     states.push_back(state);
     if (states.size() > most_steps) return {.loop = counting_loop_in(tracee, states)};
     if (const std::optional<Stop> stop = tracee.step()) return {.stop = stop};
