@@ -19,6 +19,17 @@ if(NOT PVRDMA_MODEL_ONLY)
        sim/tools/profiler.h)
   install(TARGETS pvrdma-sim DESTINATION bin)
   install(TARGETS pvrdma_dpi)
+  # The program writes these from its own declarations.
+  set(generated ${PROJECT_BINARY_DIR}/generated)
+  file(MAKE_DIRECTORY ${generated})
+  install(CODE "
+    execute_process(COMMAND \"$<TARGET_FILE:pvrdma-sim>\" --manual-page
+                    OUTPUT_FILE \"${generated}/pvrdma-sim.1\" COMMAND_ERROR_IS_FATAL ANY)
+    execute_process(COMMAND \"$<TARGET_FILE:pvrdma-sim>\" --bash-completion
+                    OUTPUT_FILE \"${generated}/pvrdma-sim\" COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${generated}/pvrdma-sim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${generated}/pvrdma-sim
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endif()
 
 foreach(header IN LISTS headers)

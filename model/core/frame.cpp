@@ -36,7 +36,8 @@ class FramePool : public tlm::tlm_mm_interface {
     frame->set_dmi_allowed(false);
     frame->set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
     frame->tag() = FrameTag();
-    frame->has_telemetry_ = false;
+    frame->absent_ = 0;
+    frame->is_damaged_ = frame->has_telemetry_ = false;
     return frame;
   }
 
@@ -76,6 +77,26 @@ Telemetry& Frame::add_telemetry(const Telemetry& telemetry) {
 }
 
 FrameRef Frame::allocate(std::size_t size) { return FrameRef(FramePool::get().take(size)); }
+
+FrameRef Frame::hollow(std::size_t headers, std::size_t absent) {
+  FrameRef frame = allocate(headers);
+  frame->absent_ = static_cast<std::uint16_t>(absent);
+  return frame;
+}
+
+FrameRef Frame::copy() {
+  FrameRef twin = copy_of(bytes());
+  twin->absent_ = absent_;
+  twin->is_damaged_ = is_damaged_;
+  return twin;
+}
+
+std::size_t Frame::size_of(const tlm::tlm_generic_payload& payload) {
+  if (typeid(payload) == typeid(FrameHop))
+    return static_cast<const FrameHop&>(payload).frame()->size();
+  return typeid(payload) == typeid(Frame) ? static_cast<const Frame&>(payload).size()
+                                          : payload.get_data_length();
+}
 
 FrameRef Frame::copy_of(std::span<const std::uint8_t> bytes) {
   FrameRef frame = allocate(bytes.size());

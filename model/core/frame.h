@@ -54,12 +54,23 @@ class alignas(kCacheLine) Frame final : public tlm::tlm_generic_payload {
  public:
   /// The bytes are whatever the frame last held.
   static FrameRef allocate(std::size_t size);
+  /// For a run without payload: it has only its headers, and stands for `absent` bytes more.
+  static FrameRef hollow(std::size_t headers, std::size_t absent);
   static FrameRef copy_of(std::span<const std::uint8_t> bytes);
   /// The frame that a transaction is or carries, or a copy of one from another model.
   static FrameRef adopt(tlm::tlm_generic_payload& payload);
 
+  /// The size of what a transaction is or carries.
+  static std::size_t size_of(const tlm::tlm_generic_payload& payload);
+
   std::span<std::uint8_t> bytes() { return {get_data_ptr(), get_data_length()}; }
-  std::size_t size() const { return get_data_length(); }
+  std::size_t size() const { return get_data_length() + absent_; }
+  bool is_hollow() const { return absent_ != 0; }
+  /// Of a hollow frame: its ICRC would not match.
+  bool is_damaged() const { return is_damaged_; }
+  void mark_damaged() { is_damaged_ = true; }
+  /// Its bytes and what it stands for, without tag or telemetry.
+  FrameRef copy();
   FrameTag& tag() { return tag_; }
   /// Null if it has none.
   Telemetry* telemetry() const { return has_telemetry_ ? telemetry_.get() : nullptr; }
@@ -74,13 +85,15 @@ class alignas(kCacheLine) Frame final : public tlm::tlm_generic_payload {
   explicit Frame(std::size_t size_class);
 
   std::uint32_t size_class_;
+  std::uint16_t absent_ = 0;
+  bool is_damaged_ = false;
   bool has_telemetry_ = false;
   EmbeddedTag<FrameTag> tag_;
   std::unique_ptr<Telemetry> telemetry_;  ///< Kept for the frame's next use.
 };
 
 inline Footprint footprint_of(const FrameRef& frame) {
-  return {&*frame, sizeof(Frame) + kCacheLine + frame->size()};
+  return {&*frame, sizeof(Frame) + kCacheLine + frame->get_data_length()};
 }
 
 /// A transaction of its own for a frame's next hop, which may begin before the last one has ended.

@@ -60,6 +60,7 @@ void DmaPort::read(const Location& from, std::span<std::uint8_t> into, const Fra
   const Request request = start(DmaPurpose::payload, from, done);
   request->prepare(tlm::TLM_READ_COMMAND, from.offset, into);
   request->frame = frame;
+  request->tag.is_hollow = frame && frame->is_hollow();
   request->tag.ordering.passes_writes = !after_writes;
   if (after_writes) {
     send_in_order(request);
@@ -81,6 +82,7 @@ bool DmaPort::write(const Location& to, std::span<const std::uint8_t> bytes, con
                     OperationId operation, const DmaDone& failed) {
   const Request request = start(DmaPurpose::payload, to, failed);
   request->frame = frame;
+  request->tag.is_hollow = frame && frame->is_hollow();
   request->tag.operation = operation;
   request->tag.stage = Stage::payload_write;
   // TLM has no const data pointer, but forbids a target to change the data of a write.

@@ -39,7 +39,7 @@ struct DmaRequest : Transaction {
     request->tag.wait = request->tag.walked = 0;
     request->tag.ordering = {};
     request->tag.packed_length = 0;
-    request->tag.writes_back = false;
+    request->tag.writes_back = request->tag.is_hollow = false;
     request->region.directory = location.directory;
     request->region.region = location.region;
     request->region.page_shift = location.page_shift;

@@ -74,6 +74,8 @@ struct DmaTag : tlm::tlm_extension<DmaTag> {
   /// Of a read of WQEs, unless zero: the lines that they fill, which is all that the link carries.
   std::uint32_t packed_length = 0;
   bool writes_back = false;  ///< A TLM_IGNORE_COMMAND that costs what a write does.
+  /// Its data means nothing, and need be neither read nor stored.
+  bool is_hollow = false;
   /// Only the link knows when a posted write lands, so it reports this milestone then.
   OperationId operation;
   Stage stage = Stage::payload_write;

@@ -62,8 +62,9 @@ DecodeError read_grh(Bytes network, Route& route, std::size_t& size) {
   return DecodeError::none;
 }
 
-/// Leaves `network` as the bytes from the network header to the end of the ICRC.
-DecodeError read_route(Bytes frame, Route& route, Bytes& network) {
+/// Sets `size` to the bytes from the network header to the end of the ICRC. The frame stands for
+/// `absent` more than it has.
+DecodeError read_route(Bytes frame, std::size_t absent, Route& route, std::size_t& size) {
   if (frame.size() < kEthernetHeaderSize) return DecodeError::truncated;
   std::memcpy(route.destination_mac.data(), frame.data(), route.destination_mac.size());
   std::memcpy(route.source_mac.data(), &frame[6], route.source_mac.size());
@@ -73,8 +74,7 @@ DecodeError read_route(Bytes frame, Route& route, Bytes& network) {
     case kEtherTypeRoceV1: route.encapsulation = Encapsulation::v1; break;
     default: return DecodeError::not_roce;
   }
-  network = frame.subspan(kEthernetHeaderSize);
-  std::size_t size = 0;
+  const Bytes network = frame.subspan(kEthernetHeaderSize);
   const DecodeError error = route.encapsulation == Encapsulation::ipv4
                                 ? read_ipv4(network, route, size)
                                 : read_grh(network, route, size);
@@ -89,9 +89,8 @@ DecodeError read_route(Bytes frame, Route& route, Bytes& network) {
       return DecodeError::bad_length;
     route.source_port = read_big<std::uint16_t>(udp);
   }
-  if (size > network.size()) return DecodeError::truncated;
+  if (size > network.size() + absent) return DecodeError::truncated;
   if (size < before_bth + kBthSize + kIcrcSize || size % 4 != 0) return DecodeError::bad_length;
-  network = network.first(size);
   return DecodeError::none;
 }
 
@@ -119,6 +118,30 @@ void read_extensions(Reader in, const OpcodeInfo& info, Headers& headers) {
   if (info.has(OpcodeInfo::kIeth)) headers.immediate = in.big<std::uint32_t>();
 }
 
+/// Takes the headers and the pad off `size`, which leaves the payload's.
+DecodeError read_transport(const std::uint8_t* bth, Headers& headers, std::size_t& size) {
+  Reader in(bth);
+  headers = {};
+  headers.opcode = static_cast<Opcode>(in.big<std::uint8_t>());
+  const auto flags = in.big<std::uint8_t>();
+  if ((flags & 0x0F) != 0) return DecodeError::bad_version;
+  headers.solicited = (flags & 0x80) != 0;
+  headers.migrated = (flags & 0x40) != 0;
+  headers.pkey = in.big<std::uint16_t>();
+  headers.dest_qpn = in.big<std::uint32_t>() & kMask24;
+  const auto last_word = in.big<std::uint32_t>();
+  headers.ack_request = last_word >> 31 != 0;
+  headers.psn = Psn(last_word);
+
+  const OpcodeInfo& info = info_of(headers.opcode);
+  const std::size_t start = kBthSize + info.extension_size;
+  const std::size_t pad = flags >> 4 & 3;
+  if (size < start + pad) return DecodeError::bad_length;
+  read_extensions(in, info, headers);
+  size -= start + pad;
+  return DecodeError::none;
+}
+
 }  // namespace
 
 std::string_view describe(DecodeError error) {
@@ -137,36 +160,32 @@ std::string_view describe(DecodeError error) {
 }
 
 DecodeError decode(std::span<const std::uint8_t> frame, Packet& packet) {
-  Bytes network;
-  const DecodeError error = read_route(frame, packet.route, network);
+  std::size_t size = 0;
+  DecodeError error = read_route(frame, 0, packet.route, size);
   if (error != DecodeError::none) return error;
 
-  const Bytes covered = network.first(network.size() - kIcrcSize);
-  const std::uint32_t received = swap_bytes(read_big<std::uint32_t>(&network[covered.size()]));
+  const Bytes covered = frame.subspan(kEthernetHeaderSize, size - kIcrcSize);
+  const std::uint32_t received =
+      swap_bytes(read_big<std::uint32_t>(covered.data() + covered.size()));
   if (icrc(packet.route.encapsulation, covered) != received) return DecodeError::bad_icrc;
 
   const Bytes transport = covered.subspan(network_size(packet.route.encapsulation));
-  Reader in(transport.data());
-  Headers& headers = packet.headers;
-  headers = {};
-  headers.opcode = static_cast<Opcode>(in.big<std::uint8_t>());
-  const auto flags = in.big<std::uint8_t>();
-  if ((flags & 0x0F) != 0) return DecodeError::bad_version;
-  headers.solicited = (flags & 0x80) != 0;
-  headers.migrated = (flags & 0x40) != 0;
-  headers.pkey = in.big<std::uint16_t>();
-  headers.dest_qpn = in.big<std::uint32_t>() & kMask24;
-  const auto last_word = in.big<std::uint32_t>();
-  headers.ack_request = last_word >> 31 != 0;
-  headers.psn = Psn(last_word);
+  size = transport.size();
+  error = read_transport(transport.data(), packet.headers, size);
+  if (error == DecodeError::none)
+    packet.payload =
+        transport.subspan(kBthSize + info_of(packet.headers.opcode).extension_size, size);
+  return error;
+}
 
-  const OpcodeInfo& info = info_of(headers.opcode);
-  const std::size_t start = kBthSize + info.extension_size;
-  const std::size_t pad = flags >> 4 & 3;
-  if (transport.size() < start + pad) return DecodeError::bad_length;
-  read_extensions(in, info, headers);
-  packet.payload = transport.subspan(start, transport.size() - start - pad);
-  return DecodeError::none;
+DecodeError decode_hollow(std::span<const std::uint8_t> headers, std::size_t size, Packet& packet) {
+  DecodeError error = read_route(headers, size - headers.size(), packet.route, size);
+  if (error != DecodeError::none) return error;
+  const std::size_t before_bth = network_size(packet.route.encapsulation);
+  size -= before_bth + kIcrcSize;
+  error = read_transport(&headers[kEthernetHeaderSize + before_bth], packet.headers, size);
+  if (error == DecodeError::none) packet.payload = absent_payload().first(size);
+  return error;
 }
 
 bool is_read_response(std::span<const std::uint8_t> frame) {

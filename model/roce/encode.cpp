@@ -102,12 +102,13 @@ std::size_t frame_size(Encapsulation encapsulation, Opcode opcode, std::size_t p
   return payload_offset(encapsulation, opcode) + payload_size + pad_of(payload_size) + kIcrcSize;
 }
 
-void encode_headers(const Route& route, const Headers& headers, std::size_t payload_size,
-                    std::span<std::uint8_t> frame) {
+void encode_hollow(const Route& route, const Headers& headers, std::size_t payload_size,
+                   std::span<std::uint8_t> frame) {
   Writer out(frame.data());
   out.raw(route.destination_mac.data(), route.destination_mac.size());
   out.raw(route.source_mac.data(), route.source_mac.size());
-  const std::size_t total_size = frame.size() - kEthernetHeaderSize;
+  const std::size_t total_size =
+      frame.size() - kEthernetHeaderSize + payload_size + pad_of(payload_size) + kIcrcSize;
   if (route.encapsulation == Encapsulation::ipv4) {
     write_ipv4(out, route, total_size);
   } else {
@@ -120,8 +121,14 @@ void encode_headers(const Route& route, const Headers& headers, std::size_t payl
     out.big<std::uint16_t>(0);
   }
   write_transport(out, headers, pad_of(payload_size));
+}
+
+void encode_headers(const Route& route, const Headers& headers, std::size_t payload_size,
+                    std::span<std::uint8_t> frame) {
+  const std::size_t start = payload_offset(route.encapsulation, headers.opcode);
+  encode_hollow(route, headers, payload_size, frame.first(start));
   // Clears the pad, and runs over into the ICRC, which is not yet written.
-  std::memset(out.position() + payload_size, 0, kIcrcSize);
+  std::memset(&frame[start + payload_size], 0, kIcrcSize);
 }
 
 void seal(Encapsulation encapsulation, std::span<std::uint8_t> frame) {

@@ -75,6 +75,14 @@ std::size_t frame_size(Encapsulation encapsulation, Opcode opcode, std::size_t p
 /// Writes the headers and pad of a frame of frame_size() bytes. Then copy the payload, and seal.
 void encode_headers(const Route& route, const Headers& headers, std::size_t payload_size,
                     std::span<std::uint8_t> frame);
+/// The same for a frame that ends with its headers, and only stands for the rest.
+void encode_hollow(const Route& route, const Headers& headers, std::size_t payload_size,
+                   std::span<std::uint8_t> frame);
+/// What stands in for the payload of any such frame. Its bytes mean nothing.
+inline std::span<std::uint8_t> absent_payload() {
+  static std::array<std::uint8_t, kMaxMtu> bytes{};
+  return bytes;
+}
 /// Writes the ICRC into the last four bytes.
 void seal(Encapsulation encapsulation, std::span<std::uint8_t> frame);
 
@@ -94,6 +102,8 @@ std::string_view describe(DecodeError error);
 /// An unknown opcode decodes, with everything after the BTH as its payload.
 DecodeError decode(std::span<const std::uint8_t> frame, Packet& packet);
 
+/// Of a frame of `size` bytes, which has only these and so no ICRC to check.
+DecodeError decode_hollow(std::span<const std::uint8_t> headers, std::size_t size, Packet& packet);
 /// By its opcode alone, with none of the checks of decode().
 bool is_read_response(std::span<const std::uint8_t> frame);
 

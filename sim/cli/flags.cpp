@@ -155,6 +155,17 @@ bool Flags::parse(std::vector<std::string> arguments) {
 
 std::string Flags::help() const { return app_->help(); }
 
+std::vector<Flags::Listed> Flags::listed() const {
+  std::vector<Listed> all;
+  for (const CLI::Option* option : app_->get_options()) {
+    if (option->get_group().empty()) continue;
+    const bool is_flag = option->nonpositional();
+    all.push_back({is_flag ? names_of(*option) : std::vector{option->get_name()},
+                   is_flag ? option->get_type_name() : "", option->get_description()});
+  }
+  return all;
+}
+
 void Flags::required() { app_->get_options().back()->required(); }
 
 std::string Flags::value_name(Unit unit) {

@@ -24,6 +24,12 @@ class Flags {
   /// May throw InputError, to which the flag's name is added.
   using Reader = std::function<void(const std::string&)>;
 
+  struct Listed {
+    std::vector<std::string> names;
+    std::string value;
+    std::string help;
+  };
+
   Flags(const std::string& command, const std::string& summary);
   ~Flags();
 
@@ -70,6 +76,8 @@ class Flags {
   /// False if the arguments ask for help. Throws InputError.
   bool parse(std::vector<std::string> arguments);
   std::string help() const;
+  /// Those that the help shows.
+  std::vector<Listed> listed() const;
 
  private:
   static std::string value_name(Unit unit);

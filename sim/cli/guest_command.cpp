@@ -74,6 +74,7 @@ class GuestCommand : public Command {
     complete_options();
     const auto guests = static_cast<std::uint32_t>(options_.guests);
     params_ = SystemParams::from(request_.settings(guests), guests);
+    params_.require_payload("a guest");
     if (guests > 2 && params_.switches.hops == 0) params_.switches.hops = 1;
     // rdma_cm does not negotiate: a server must take the MTU of its client's interface.
     for (std::uint32_t node = 0; node < guests; ++node) {

@@ -11,45 +11,11 @@
 #include <vector>
 
 #include "model/core/input_error.h"
-#include "sim/cli/commands.h"
-#include "sim/cli/flags.h"
+#include "sim/cli/command_table.h"
 #include "sim/cli/outputs.h"
 
 namespace pvrdma::sim {
 namespace {
-
-struct CommandEntry {
-  std::string name;
-  std::string summary;
-  std::unique_ptr<Command> command;
-};
-
-std::vector<CommandEntry> all_commands() {
-  std::vector<CommandEntry> commands;
-  commands.push_back(
-      {"tour", "A first look: latency, its stages and the waves", make_tour_command()});
-  commands.push_back({"run", "Simulate a test or a scenario", make_run_command()});
-  commands.push_back(
-      {"exec", "Run your own verbs or MPI program in simulated time", make_exec_command()});
-  commands.push_back({"params", "List every parameter", make_params_command()});
-  commands.push_back({"sweep", "Simulate the product of some values", make_sweep_command()});
-  commands.push_back({"explain", "Rank the parameters by their effect", make_explain_command()});
-  commands.push_back({"calibrate", "Fit a preset to perftest output", make_calibrate_command()});
-  commands.push_back({"verify", "Run the regression of the RTL slice", make_verify_command()});
-  commands.push_back({"guest", "Run a command in Linux guests", make_guest_command()});
-  return commands;
-}
-
-std::string overview_of(const std::vector<CommandEntry>& commands) {
-  std::string text =
-      "A SystemC model of the PVRDMA adapter, co-simulated with an RTL slice.\n"
-      "Usage: pvrdma-sim [COMMAND [OPTIONS]]\n\nCommands:\n";
-  for (const CommandEntry& entry : commands) {
-    text += fmt::format("  {:<11}{}\n", entry.name, entry.summary);
-  }
-  return text +
-         "\nWith no command it runs the tour. 'pvrdma-sim COMMAND --help' lists the flags.\n";
-}
 
 const CommandEntry& find_command(const std::vector<CommandEntry>& commands,
                                  const std::string& name) {
@@ -73,13 +39,15 @@ int dispatch(std::vector<std::string> arguments) {
   if (arguments.empty()) arguments.emplace_back("tour");
   const std::string& name = arguments.front();
   const std::vector<CommandEntry> commands = all_commands();
+  // For the package.
+  if (name == "--manual-page") return answer(manual_page(commands));
+  if (name == "--bash-completion") return answer(bash_completion(commands));
   if (name == "--help" || name == "-h" || name == "help") return answer(overview_of(commands));
   if (name == "--version") return answer("pvrdma-sim " PVRDMA_VERSION "\n");
 
   const CommandEntry& entry = find_command(commands, name);
-  Flags flags("pvrdma-sim " + name, entry.summary);
-  entry.command->declare(flags);
-  if (!flags.parse({arguments.begin() + 1, arguments.end()})) return answer(flags.help());
+  const std::unique_ptr<Flags> flags = entry.flags();
+  if (!flags->parse({arguments.begin() + 1, arguments.end()})) return answer(flags->help());
   return entry.command->execute();
 }
 

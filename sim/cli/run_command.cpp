@@ -32,6 +32,8 @@ class RunCommand : public Command {
     job.config.dump = dump_;
     job.config.waves = waves_.options();
     if (pcap_ == "-") throw InputError("--pcap is not text, so it needs a file");
+    if (!pcap_.empty())
+      SystemParams::from(job.config.settings, kMaxNodes).require_payload("--pcap");
 
     Outputs outputs(job.files);
     reports_.add_to(outputs);

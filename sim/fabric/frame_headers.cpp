@@ -51,8 +51,8 @@ std::uint64_t stirred(std::uint64_t value) {
 
 }  // namespace
 
-std::uint32_t wire_bytes(FrameBytes frame, Framing framing) {
-  const auto size = static_cast<std::uint32_t>(frame.size());
+std::uint32_t wire_bytes(FrameBytes frame, Framing framing, std::size_t absent) {
+  const auto size = static_cast<std::uint32_t>(frame.size() + absent);
   if (framing == Framing::roce) return std::max(size, kShortestFrame) + kFcsPreambleAndGap;
   return size - std::min(size, routing_header_bytes(frame)) + kLrhAndVcrc;
 }
@@ -127,7 +127,7 @@ std::array<std::uint8_t, kShortestFrame> pause_frame(const roce::Mac& source,
 }
 
 FrameRef duplicate_of(Frame& frame) {
-  FrameRef copy = Frame::copy_of(frame.bytes());
+  FrameRef copy = frame.copy();
   copy->tag().copy_from(frame.tag());
   if (const Telemetry* telemetry = frame.telemetry()) copy->add_telemetry(*telemetry);
   return copy;

@@ -18,9 +18,10 @@ inline constexpr std::uint32_t kShortestFrame = 60;
 inline constexpr std::uint32_t kFcsPreambleAndGap = 4 + 8 + 12;
 
 /// The bytes of a link's time that an Ethernet frame takes, with checksums, preamble and gap.
-std::uint32_t wire_bytes(FrameBytes frame, Framing framing);
+std::uint32_t wire_bytes(FrameBytes frame, Framing framing, std::size_t absent = 0);
 inline std::uint32_t wire_bytes(Frame& frame, Framing framing) {
-  return wire_bytes(frame.bytes(), framing) + frame.extra_bytes();
+  return wire_bytes(frame.bytes(), framing, frame.size() - frame.bytes().size()) +
+         frame.extra_bytes();
 }
 
 /// DSCP above two bits of ECN. Zero for a frame that has none.

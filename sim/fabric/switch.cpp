@@ -83,7 +83,7 @@ void Switch::forward(Port& in, FrameRef& frame) {
     enqueue(in, *out, std::move(frame));
   } else if (is_for_a_group(*frame)) {
     for (const auto& port : ports_) {
-      if (port.get() != &in && port->floods) enqueue(in, *port, Frame::copy_of(frame->bytes()));
+      if (port.get() != &in && port->floods) enqueue(in, *port, frame->copy());
     }
   } else {
     ++in.unroutable;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/roce/icrc.h"
 #include "sim/fabric/frame_headers.h"
 
 namespace pvrdma::sim {
@@ -13,7 +14,19 @@ void flip_a_bit(Frame& frame, Random& random) {
   const std::size_t spared = frame.size() > 14 ? 14 : 0;
   if (frame.size() == 0) return;
   const std::uint64_t bit = random.below(8 * (frame.size() - spared));
-  frame.bytes()[spared + bit / 8] ^= 1U << bit % 8;
+  const std::size_t at = spared + bit / 8;
+  if (at >= frame.bytes().size()) return frame.mark_damaged();
+  // The ICRC leaves some fields out, so a hollow frame may survive as a whole one would.
+  roce::Packet packet;
+  const bool is_hollow =
+      frame.is_hollow() &&
+      roce::decode_hollow(frame.bytes(), frame.size(), packet) == roce::DecodeError::none;
+  const auto icrc = [&] {
+    return roce::icrc(packet.route.encapsulation, frame.bytes().subspan(spared));
+  };
+  const std::uint32_t before = is_hollow ? icrc() : 0;
+  frame.bytes()[at] ^= 1U << bit % 8;
+  if (is_hollow && icrc() != before) frame.mark_damaged();
 }
 
 }  // namespace

@@ -121,7 +121,9 @@ void DmaTarget::land(const Transfer& write) {
   landed_signal_.span(write.tag->purpose, at, at);
   if (is_message(payload)) {
     if (on_message_) on_message_(abi::load<std::uint32_t>(data_of(payload)));
-  } else if (!memory_.dma_write(payload.get_address(), data_of(payload))) {
+  } else if (!(write.tag->is_hollow
+                   ? memory_.dma_write_hollow(payload.get_address(), data_of(payload))
+                   : memory_.dma_write(payload.get_address(), data_of(payload)))) {
     ++unmapped_;
   }
   payload.release();
@@ -210,7 +212,9 @@ void DmaTarget::await_first_read() {
 void DmaTarget::complete(const Transfer& read) {
   Payload& payload = *read.payload;
   const bool found =
-      !payload.is_read() || memory_.dma_read(payload.get_address(), data_of(payload));
+      !payload.is_read() ||
+      (read.tag->is_hollow ? memory_.is_mapped(payload.get_address())
+                           : memory_.dma_read(payload.get_address(), data_of(payload)));
   if (!found) ++unmapped_;
   payload.set_response_status(found ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
 

@@ -142,6 +142,18 @@ bool HostMemory::dma_write(std::uint64_t bus_address, std::span<const std::uint8
   return true;
 }
 
+bool HostMemory::dma_write_hollow(std::uint64_t bus_address,
+                                  std::span<const std::uint8_t> bytes) const {
+  if (const Page* page = on_bus(bus_address)) {
+    if (page->watch != nullptr)
+      (*page->watch)(std::uint64_t{page->index} * kHostPageSize + page_offset(bus_address), bytes);
+    return true;
+  }
+  const auto place = sparse_.find_on_bus(bus_address);
+  if (place && place->extent->watch != nullptr) (*place->extent->watch)(place->offset, bytes);
+  return place.has_value();
+}
+
 void HostMemory::read(std::uint64_t address, std::span<std::uint8_t> bytes) const {
   while (!bytes.empty()) {
     const std::uint32_t offset = page_offset(address);

@@ -29,6 +29,8 @@ class HostMemory {
   }
   bool dma_read(std::uint64_t bus_address, std::span<std::uint8_t> bytes) const;
   bool dma_write(std::uint64_t bus_address, std::span<const std::uint8_t> bytes);
+  /// Only a watch hears of it.
+  bool dma_write_hollow(std::uint64_t bus_address, std::span<const std::uint8_t> bytes) const;
 
   // By a buffer's address or a bus address. These throw std::out_of_range if nothing is there.
   void read(std::uint64_t address, std::span<std::uint8_t> bytes) const;

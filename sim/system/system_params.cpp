@@ -72,6 +72,8 @@ void SystemParams::declare(ParameterTable& table) {
   common.declare(table);
   switches.declare(table);
   trace.declare(table);
+  table.toggle("sim.payload", common.adapter.qp.moves_payload,
+               "Off moves and checks no payload bytes, which is faster and gives the same times");
   table.quantity("sim.stall_limit", stall_limit, Unit::time, {0, 86400 * kSecond},
                  "Time without progress that fails a run; 0 is twice what retries take to run out");
 }
@@ -79,6 +81,12 @@ void SystemParams::declare(ParameterTable& table) {
 const NodeParams& SystemParams::node(std::uint32_t index) const {
   const auto found = special.find(index);
   return found == special.end() ? common : found->second;
+}
+
+void SystemParams::require_payload(std::string_view user) const {
+  if (!moves_payload())
+    throw InputError(
+        fmt::format("{} needs the payload's bytes, which sim.payload=off leaves out", user));
 }
 
 std::vector<LinkParams> SystemParams::links(std::uint32_t nodes) const {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -55,6 +56,9 @@ struct SystemParams {
   /// Declares all but those in `special`.
   void declare(ParameterTable& table);
   const NodeParams& node(std::uint32_t index) const;
+  bool moves_payload() const { return common.adapter.qp.moves_payload; }
+  /// Throws InputError, which names `user`, unless it does.
+  void require_payload(std::string_view user) const;
   std::vector<LinkParams> links(std::uint32_t nodes) const;
   /// Every parameter and its value, then those that differ on a node.
   std::vector<std::pair<std::string, std::string>> echo() const;

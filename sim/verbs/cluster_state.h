@@ -39,7 +39,9 @@ struct Cluster::State {
                 .nodes = config.nodes,
                 .seed = config.seed,
                 .make_slice = config.slice,
-                .monitor = &reports.monitor()}) {}
+                .monitor = &reports.monitor()}) {
+    system.params().require_payload("a workload of your own");
+  }
 
   const ClusterConfig config;
   sim::System system;

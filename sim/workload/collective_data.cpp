@@ -43,22 +43,23 @@ CollectiveData::Area::Area(ProtectionDomain& domain, const CollectivePlan& plan,
 }
 
 CollectiveData::CollectiveData(Testbed& testbed, const CollectivePlan& plan, Tally& tally)
-    : plan_(plan) {
+    : plan_(plan), has_values_(testbed.system().params().moves_payload()) {
   for (std::uint32_t index = 0; index < plan.ranks(); ++index) {
     ProtectionDomain& domain = testbed.domain(plan.collective.ranks[index]);
     Rank& rank = ranks_.emplace_back();
     // In whole pages, as the device may reach them.
-    rank.values.resize((plan.collective.size / kHostPageSize + 1) * kHostPageSize);
+    if (has_values_) rank.values.resize((plan.collective.size / kHostPageSize + 1) * kHostPageSize);
     const auto landing = [&rank, &tally](bool adds) {
       return [&rank, &tally, adds](std::uint64_t offset, std::span<const std::uint8_t> bytes) {
         rank.landed += bytes.size();
         tally.landed_bytes += bytes.size();
+        if (rank.values.empty()) return;
         if (adds) return add_bytes(&rank.values[offset], bytes);
         std::ranges::copy(bytes, &rank.values[offset]);
       };
     };
     const auto read_values = [&rank](std::uint64_t offset, std::span<std::uint8_t> bytes) {
-      std::copy_n(&rank.values[offset], bytes.size(), bytes.data());
+      if (!rank.values.empty()) std::copy_n(&rank.values[offset], bytes.size(), bytes.data());
     };
     const auto read_input = [this, index](std::uint64_t offset, std::span<std::uint8_t> bytes) {
       std::ranges::copy(input(index, offset, bytes.size()), bytes.data());
@@ -79,6 +80,7 @@ void CollectiveData::refill() {
   for (std::uint32_t index = 0; index < ranks_.size(); ++index) {
     Rank& rank = ranks_[index];
     rank.landed = 0;
+    if (!has_values_) continue;
     for_each_page(0, plan_.collective.size, [&](std::uint64_t at, std::size_t length) {
       std::ranges::copy(input(index, at, length), &rank.values[at]);
     });
@@ -108,6 +110,7 @@ std::vector<std::uint8_t> CollectiveData::sums() const {
 }
 
 std::optional<std::string> CollectiveData::check(std::uint64_t& verified) const {
+  if (!has_values_) return std::nullopt;
   using Op = Collective::Op;
   const Op op = plan_.collective.op;
   const bool reduces = op == Op::allreduce || op == Op::reduce_scatter;

@@ -51,6 +51,7 @@ class CollectiveData {
   std::vector<std::uint8_t> sums() const;
 
   const CollectivePlan& plan_;
+  bool has_values_;  ///< Not without payload.
   std::deque<Rank> ranks_;
   std::uint64_t operation_ = 0;
 };

@@ -103,7 +103,7 @@ std::vector<Move> moves_of(const CollectivePlan& plan, std::uint32_t rank) {
   return plan.collective.op == Op::broadcast ? chain_moves(plan, rank) : ring_moves(plan, rank);
 }
 
-Collective checked(Collective collective) {
+Collective checked(Collective collective, const SystemParams& params) {
   const std::uint64_t ranks = collective.ranks.size();
   if (ranks < 2) throw InputError("a collective needs two ranks or more");
   if (std::set(collective.ranks.begin(), collective.ranks.end()).size() != ranks)
@@ -112,8 +112,9 @@ Collective checked(Collective collective) {
   check_range("the size", collective.size, has_shares ? ranks : 1, kLargestCollective,
               has_shares ? "each rank has a share" : nullptr);
   if (has_shares) collective.size -= collective.size % ranks;
-  if (ranks * collective.size > kMostBytesOfAllRanks) {
-    throw InputError(fmt::format("{} ranks of {} bytes need over 16 GiB", ranks, collective.size));
+  if (params.moves_payload() && ranks * collective.size > kMostBytesOfAllRanks) {
+    throw InputError(fmt::format("{} ranks of {} bytes need over 16 GiB; set sim.payload=off",
+                                 ranks, collective.size));
   }
   if (collective.reduce_rate != 0 && collective.reduce_rate < 1'000'000)
     throw InputError("reduce_rate must be 0, or 1Mbps or more");
@@ -140,7 +141,8 @@ Flow flow_between(const Collective& collective, std::uint32_t rank, std::uint32_
 
 CollectivePlan::CollectivePlan(const Collective& stated, std::uint32_t nodes,
                                const SystemParams& params)
-    : collective(checked(stated)), flow(flow_between(collective, 0, 1), nodes, params, false) {
+    : collective(checked(stated, params)),
+      flow(flow_between(collective, 0, 1), nodes, params, false) {
   // All ranks have the settings that the least able of them allows.
   for (std::uint32_t rank = 1; rank < ranks(); ++rank) {
     const Channel own = FlowPlan(flow_between(collective, rank, 0), nodes, params, false).channel;

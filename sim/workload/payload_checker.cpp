@@ -43,6 +43,7 @@ PayloadChecker::PayloadChecker(Testbed& testbed, const Channel& channel, Tally& 
       header_size_(channel.is_datagram() ? abi::kGrhSize : 0),
       receive_size_(static_cast<std::uint32_t>(channel.max_size()) + header_size_),
       copied_up_to_(comes_in_cqes(testbed, channel) ? abi::kMaxRecvInCqe : 0),
+      compares_(testbed.system().params().moves_payload() || channel.is_atomic()),
       source_(testbed.domain(source_node(channel)), layout_.source_size(), channel),
       sink_(testbed.domain(sink_node(channel)), layout_.sink_size(), channel),
       places_(channel.fetches()),
@@ -140,11 +141,13 @@ void PayloadChecker::on_shared_write(std::uint64_t offset, std::span<const std::
   const std::uint64_t position = offset - layout_.offset_of(place);
   if (!places_.is_owed(place, bytes.size()) || position + bytes.size() > receive_size_)
     return fail(fmt::format("{} bytes landed unasked", bytes.size()));
-  if (const auto difference = compare_payload(bytes, pattern_at(offset, bytes.size()), position))
-    return fail(*difference);
+  if (compares_) {
+    if (const auto difference = compare_payload(bytes, pattern_at(offset, bytes.size()), position))
+      return fail(*difference);
+    // The warm-up has ended before the first measured request.
+    if (tally_.issued != 0) tally_.verified_bytes += bytes.size();
+  }
   tally_.landed_bytes += bytes.size();
-  // The warm-up has ended before the first measured request.
-  if (tally_.issued != 0) tally_.verified_bytes += bytes.size();
   awaited_ -= places_.land(place, bytes.size());
   if (awaited_ == 0 && channel_.verb == Verb::write) landed_({});
 }
@@ -167,13 +170,13 @@ void PayloadChecker::verify(const Expected& expected, std::uint32_t position,
   const std::uint64_t found = channel_.is_atomic() ? old_value(message, bytes) : 0;
   const auto sent = channel_.is_atomic() ? abi::bytes_of(found).subspan(position, bytes.size())
                                          : pattern_at(expected.source + position, bytes.size());
-  if (const auto difference = compare_payload(bytes, sent, position)) {
+  if (const auto difference = compares_ ? compare_payload(bytes, sent, position) : std::nullopt) {
     return report_wrong(message.qp, message.sequence, *difference);
   }
   if (message.duplicate) return;
   tally_.landed_bytes += bytes.size();
   if (message.measured) {
-    tally_.verified_bytes += bytes.size();
+    if (compares_) tally_.verified_bytes += bytes.size();
   } else if (tally_.issued != 0) {
     tally_.carried_bytes += bytes.size();
     if (position + bytes.size() == message.size) ++tally_.carried;

@@ -80,6 +80,7 @@ class PayloadChecker {
   std::uint32_t receive_size_;
   /// Messages up to this size reach their buffer by the CPU, not by DMA.
   std::uint32_t copied_up_to_;
+  bool compares_;  ///< Without payload, only an atomic brings bytes that mean something.
   RegisteredBuffer source_;
   RegisteredBuffer sink_;
   PlaceLedger places_;

@@ -45,6 +45,8 @@ struct Plan {
       channels.push_back(test.emplace(*spec, params).points.front().channel);
     } else if (const auto* stated = std::get_if<Scenario>(&config.workload)) {
       channels = scenario.emplace(*stated, params, config.seed).channels();
+    } else {
+      params.require_payload("a program");
     }
   }
 
@@ -144,6 +146,9 @@ class Simulation {
 
   void conclude() {
     if (plan_.test) warn_of_doubts(*plan_.test);
+    if (!plan_.params.moves_payload() && !(plan_.test && plan_.test->is_dma))
+      outcome_.warnings.emplace_back(
+          "sim.payload is off, so no payload bytes were moved or verified");
     log_.describe(outcome_, plan_.params);
     outcome_.activations = runner_.activations();
     if (waves_) finish_waves(*waves_);

@@ -2,8 +2,9 @@ find_package(benchmark REQUIRED)
 
 add_executable(pvrdma-bench)
 pvrdma_add_folders(pvrdma-bench tb/bench)
-target_link_libraries(pvrdma-bench PRIVATE pvrdma::sim benchmark::benchmark pvrdma_allocator)
-target_compile_definitions(pvrdma-bench PRIVATE PVRDMA_SIM_BINARY="$<TARGET_FILE:pvrdma-sim>")
+target_link_libraries(pvrdma-bench PRIVATE pvrdma_study benchmark::benchmark pvrdma_allocator)
+target_compile_definitions(pvrdma-bench PRIVATE PVRDMA_SIM_BINARY="$<TARGET_FILE:pvrdma-sim>"
+                           PVRDMA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(pvrdma-bench pvrdma-sim)
 
 # Debian's CMake and pkg-config files for ns-3 name libraries that its packages do not depend on.

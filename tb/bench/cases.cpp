@@ -10,7 +10,8 @@
 #include "model/core/monitor.h"
 #include "posix/subprocess.h"
 #include "posix/temporary.h"
-#include "sim/workload/simulate.h"
+#include "sim/report/data_files.h"
+#include "sim/study/request.h"
 
 namespace pvrdma::bench {
 namespace {
@@ -56,12 +57,24 @@ sim::Flow writes(std::uint64_t size, std::uint64_t count) {
 Config ring_of(std::uint32_t hosts) {
   sim::Scenario scenario{.nodes = hosts};
   for (std::uint32_t host = 0; host < hosts; ++host) {
-    sim::Flow& flow = scenario.flows.emplace_back(writes(65536, 100'000 / hosts));
+    sim::Flow& flow = scenario.flows.emplace_back(writes(65536, 102'400 / hosts));
     flow.name = fmt::format("from {}", host);
     flow.src = host;
     flow.dst = (host + 1) % hosts;
   }
   return {.workload = scenario, .settings = {{"switch.hops", "1"}}};
+}
+
+Config without_payload(Config config) {
+  config.settings.push_back({"sim.payload", "off"});
+  return config;
+}
+
+/// A scenario of this folder, with the default preset.
+Sample sample_of_file(const std::string& name) {
+  sim::set_data_folder(std::filesystem::path(PVRDMA_SIM_BINARY).parent_path() /
+                       "../share/pvrdma-sim");
+  return sample_of(sim::prepare({.workload = PVRDMA_SOURCE_DIR "/tb/bench/" + name}).config);
 }
 
 /// Every other host writes to the first.
@@ -119,12 +132,18 @@ std::vector<Case> all_cases() {
     cases.push_back({name, [config = std::move(config)] { return sample_of(config); }});
   };
   add("speed/write_bw_64KiB", test("write_bw", 65536, 12'500));
+  add("speed/write_bw_64KiB_hollow", without_payload(test("write_bw", 65536, 12'500)));
   add("speed/write_bw_64B", test("write_bw", 64, 125'000));
   add("speed/write_lat_tlm", test("write_lat", 64, 25'000));
   add("speed/write_lat_rtl", test("write_lat", 64, 25'000, SliceMode::rtl));
   add("speed/write_lat_lockstep", test("write_lat", 64, 25'000, SliceMode::lockstep));
   add("scale/ring_26", ring_of(26));
   add("scale/ring_256", ring_of(256));
+  add("scale/hollow_ring_26", without_payload(ring_of(26)));
+  add("scale/hollow_ring_256", without_payload(ring_of(256)));
+  add("scale/hollow_ring_1024", without_payload(ring_of(1024)));
+  cases.push_back({"scale/hadoop_32", [] { return sample_of_file("hadoop.toml"); }});
+  cases.push_back({"long/allreduce_1024", [] { return sample_of_file("allreduce.toml"); }});
   add("scale/incast_26", incast_of(26));
   add("scale/incast_256", incast_of(256));
   add("scale/qps_6500", with_qps(6500));

@@ -13,7 +13,7 @@ struct Case {
   std::function<Sample()> run;
 };
 
-/// Those named speed/... take a fraction of a second, and those named scale/... up to 20 s.
+/// Those named speed/... take a fraction of a second, scale/... up to 20 s, and long/... a minute.
 std::vector<Case> all_cases();
 
 }  // namespace pvrdma::bench

@@ -36,8 +36,13 @@ struct Target {
 
 constexpr auto kTargets = std::to_array<Target>({
     {"packets/s", packets_per_second, "speed/write_bw_64KiB", "speed/ns3_udp", Target::at_least,
-     10},
-    {"packets/s", packets_per_second, "speed/write_bw_64B", "speed/ns3_udp", Target::at_least, 5},
+     15},
+    {"packets/s", packets_per_second, "speed/write_bw_64KiB_hollow", "speed/ns3_udp",
+     Target::at_least, 22},
+    {"packets/s", packets_per_second, "scale/hadoop_32", "speed/ns3_udp", Target::at_least, 3},
+    {"packets/s", packets_per_second, "long/allreduce_1024", "scale/hadoop_32", Target::at_least,
+     0.5},
+    {"packets/s", packets_per_second, "speed/write_bw_64B", "speed/ns3_udp", Target::at_least, 9},
     {"activations/packet", activations_per_packet, "speed/write_bw_64KiB", nullptr, Target::at_most,
      6},
     {"activations/packet", activations_per_packet, "speed/write_bw_64B", nullptr, Target::at_most,
@@ -45,14 +50,19 @@ constexpr auto kTargets = std::to_array<Target>({
     {"CPU/packet", seconds_per_packet, "speed/write_lat_rtl", "speed/write_lat_tlm",
      Target::at_most, 2},
     {"CPU/packet", seconds_per_packet, "speed/write_lat_lockstep", "speed/write_lat_tlm",
-     Target::at_most, 2.5},
-    {"CPU/packet", seconds_per_packet, "scale/ring_256", "scale/ring_26", Target::at_most, 1.5},
+     Target::at_most, 1.5},
+    {"CPU/packet", seconds_per_packet, "scale/hollow_ring_256", "scale/hollow_ring_26",
+     Target::at_most, 1.5},
+    {"CPU/packet", seconds_per_packet, "scale/hollow_ring_1024", "scale/hollow_ring_26",
+     Target::at_most, 2},
     {"CPU/packet", seconds_per_packet, "scale/incast_256", "scale/incast_26", Target::at_most, 1.5},
     {"CPU/packet", seconds_per_packet, "scale/qps_65000", "scale/qps_6500", Target::at_most, 1.5},
     {"CPU/packet", seconds_per_packet, "scale/operations_10M", "scale/operations_1M",
      Target::at_most, 1.5},
     {"CPU/packet", seconds_per_packet, "scale/gaps_1s", "scale/gaps_10us", Target::at_most, 1.5},
     {"peak MiB", peak_mebibytes, "scale/ring_256", nullptr, Target::at_most, 1024},
+    {"peak MiB", peak_mebibytes, "scale/hollow_ring_1024", nullptr, Target::at_most, 1024},
+    {"peak MiB", peak_mebibytes, "long/allreduce_1024", nullptr, Target::at_most, 2048},
     {"peak MiB", peak_mebibytes, "scale/incast_256", nullptr, Target::at_most, 1024},
     {"peak MiB", peak_mebibytes, "scale/qps_65000", nullptr, Target::at_most, 1024},
     {"peak MiB", peak_mebibytes, "scale/region_1GiB", nullptr, Target::at_most, 1024},
@@ -79,6 +89,11 @@ bool print_targets(const Best& best) {
     all_met = all_met && met;
   }
   return all_met;
+}
+
+int repetitions_of(const Case& tested) {
+  if (tested.name.starts_with("long/")) return 1;
+  return tested.name.starts_with("speed/") ? 25 : 3;
 }
 
 void measure(benchmark::State& state, const Case& tested, Best& best, bool& failed) {
@@ -114,7 +129,7 @@ int sc_main(int argc, char* argv[]) {
         tested.name.c_str(),
         [&, tested](benchmark::State& state) { measure(state, tested, best, failed); })
         ->Iterations(1)
-        ->Repetitions(tested.name.starts_with("speed/") ? 25 : 3)
+        ->Repetitions(repetitions_of(tested))
         ->ReportAggregatesOnly()
         ->UseManualTime()
         ->Unit(benchmark::kMillisecond);

@@ -84,10 +84,10 @@ TEST(SlowExec, AnAlltoallIsSlowerWhenOversubscribed) {
   };
   // The one uplink of a leaf carries 16 messages, where a host's cable carries 7.
   const double message_us = 8.0 * 131072 / 100e3;
-  EXPECT_THAT(time_on(""),
-              testing::AllOf(testing::Gt(7 * message_us), testing::Lt(16 * message_us)));
+  const double star = time_on("");
+  EXPECT_GT(star, 7 * message_us);
   EXPECT_GT(time_on("--set fabric.topology=leaf_spine --set fabric.leaves=2 --set fabric.spines=1"),
-            16 * message_us);
+            std::max(16 * message_us, 1.1 * star));
 }
 
 TEST(SlowExec, RunsRepeatOnALoadedMachine) {

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 
 #include "model/core/byte_clock.h"
+#include "model/core/frame.h"
 #include "model/qp/common/qp_environment.h"
 #include "model/roce/packet.h"
 
@@ -24,9 +24,10 @@ class Datapath {
   }
 
   /// When the frame gets through, if it is there at `ready`.
-  Time pass(std::span<const std::uint8_t> frame, Time ready) {
+  Time pass(Frame& frame, Time ready) {
     if (!path_) return ready;
-    const std::optional<ByteClock>& clock = roce::is_read_response(frame) ? reads_ : others_;
+    const std::optional<ByteClock>& clock =
+        roce::is_read_response(frame.bytes()) ? reads_ : others_;
     return clock ? path_->reserve(ready, (*clock)(frame.size())) : ready;
   }
 

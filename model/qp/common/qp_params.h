@@ -48,6 +48,7 @@ struct QpParams {
   std::string scheduler = kRoundRobin;
   bool credits = true;
   CcParams cc;
+  bool moves_payload = true;  ///< The system's to say, as `sim.payload`.
 
   void declare(ParameterTable& table) {
     const auto time = [&table](const char* name, Time& field, const char* meaning) {

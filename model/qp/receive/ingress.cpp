@@ -7,6 +7,12 @@
 namespace pvrdma {
 namespace {
 
+roce::DecodeError decode_frame(Frame& frame, roce::Packet& packet) {
+  if (!frame.is_hollow()) return roce::decode(frame.bytes(), packet);
+  return frame.is_damaged() ? roce::DecodeError::bad_icrc
+                            : roce::decode_hollow(frame.bytes(), frame.size(), packet);
+}
+
 void count_taker(const ReceiveContext& context, const Inbound& inbound, int change) {
   if (context.receives != nullptr && takes_receive(roce::info_of(inbound.packet.headers.opcode))) {
     context.receives->expect_takers(change);
@@ -33,7 +39,7 @@ void Ingress::on_frame(FrameRef frame) {
   inbound.decoded_at = now();
   inbound.has_context = false;
   inbound.operation = inbound.frame->tag().operation;
-  const roce::DecodeError error = roce::decode(inbound.frame->bytes(), inbound.packet);
+  const roce::DecodeError error = decode_frame(*inbound.frame, inbound.packet);
   if (error != roce::DecodeError::none) {
     env_.scope.diagnose(
         error == roce::DecodeError::bad_icrc ? "bad_icrc" : "bad_frame",

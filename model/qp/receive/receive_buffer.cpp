@@ -55,15 +55,15 @@ bool ReceiveBuffer::has_room(std::size_t size) const {
 }
 
 bool ReceiveBuffer::try_admit(Payload& payload, Time arrival) {
-  if (!has_room(payload.get_data_length())) return false;
+  if (!has_room(Frame::size_of(payload))) return false;
   admit(Frame::adopt(payload), arrival);
   port_.respond(payload, tlm::TLM_OK_RESPONSE, std::max(now(), arrival));
   return true;
 }
 
 void ReceiveBuffer::admit(FrameRef frame, Time arrival) {
-  const Time start = slot_.reserve(datapath_.pass(frame->bytes(), std::max(arrival, now())),
-                                   env_.params.rx_interval);
+  const Time start =
+      slot_.reserve(datapath_.pass(*frame, std::max(arrival, now())), env_.params.rx_interval);
   slot_.add_wait(std::max(arrival, now()) - arrival);
   const Time decided = start + env_.params.rx_latency;
   FrameTag& tag = frame->tag();
@@ -107,7 +107,7 @@ void ReceiveBuffer::retry() {
     admit(std::exchange(looped_, {}), now());
     egress_.resume(now());
   }
-  if (withheld_ != nullptr && has_room(withheld_->get_data_length())) {
+  if (withheld_ != nullptr && has_room(Frame::size_of(*withheld_))) {
     full_time_ += now() - std::min(now(), withheld_arrival_);
     try_admit(*std::exchange(withheld_, nullptr), withheld_arrival_);
   }

@@ -162,7 +162,7 @@ void Egress::send_reply(const QueuedReply& queued) {
   roce::Route route = context->qp->route;
   if (context->pace && context->pace->control) route.traffic_class &= ~roce::kEcnMarked;
   Outbound packet;
-  packet.build(route, queued.reply.headers(*context->qp), 0);
+  packet.build(route, queued.reply.headers(*context->qp), 0, env_.params.moves_payload);
   packet.seal();
   queued.reply.echo_in(*packet.frame);
   packet.frame->tag().wait = now() - queued.ready;
@@ -173,7 +173,8 @@ void Egress::send_cnp(const QueuePair& qp) {
   roce::Route route = qp.route;
   route.traffic_class = cnp_class(env_.params);
   Outbound packet;
-  packet.build(route, {.opcode = roce::kCnp, .dest_qpn = qp.attr.dest_qp_num}, roce::kCnpZeros);
+  packet.build(route, {.opcode = roce::kCnp, .dest_qpn = qp.attr.dest_qp_num}, roce::kCnpZeros,
+               true);
   const std::span<std::uint8_t> zeros = packet.payload().first(roce::kCnpZeros);
   std::ranges::fill(zeros, 0);
   *(zeros.data() - roce::kBecnByte) = roce::kBecn;
@@ -189,7 +190,7 @@ void Egress::send(const Outbound& packet) {
   ++tx_packets_;
   if (roce::info_of(packet.opcode).has(roce::OpcodeInfo::kPayload)) ++tx_data_packets_;
   // The port holds one frame, so a wait for the datapath delays the next.
-  passed_at_ = datapath_.pass(packet.frame->bytes(), now());
+  passed_at_ = datapath_.pass(*packet.frame, now());
   if (std::memcmp(packet.frame->get_data_ptr(), env_.mac.data(), env_.mac.size()) != 0) {
     port_.send(*packet.frame, now());
     paused_ = !port_.is_ready();

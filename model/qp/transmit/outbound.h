@@ -39,11 +39,15 @@ struct Outbound {
   Time walked_at = 0;
   Time read_wait = 0;
 
-  /// Encodes the headers into a new frame.
-  void build(const roce::Route& route, const roce::Headers& headers, std::uint32_t payload_size);
+  /// Encodes the headers into a new frame, which is hollow unless it `has_bytes`.
+  void build(const roce::Route& route, const roce::Headers& headers, std::uint32_t payload_size,
+             bool has_bytes);
   /// Once the payload is in, while it is still in the simulator's cache.
-  void seal() const { roce::seal(encapsulation, frame->bytes()); }
+  void seal() const {
+    if (!frame->is_hollow()) roce::seal(encapsulation, frame->bytes());
+  }
   std::span<std::uint8_t> payload() const {
+    if (frame->is_hollow()) return roce::absent_payload();
     return frame->bytes().subspan(roce::payload_offset(encapsulation, opcode));
   }
 };

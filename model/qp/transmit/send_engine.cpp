@@ -135,7 +135,7 @@ Outbound& SendEngine::launch(const roce::Route& route, const roce::Headers& head
   packet.held_by =
       context.waited_for == Stage::schedule ? serving_lane_->held_by : context.waited_for;
   packet.walked_at = 0;
-  packet.build(route, headers, payload_size);
+  packet.build(route, headers, payload_size, env_.params.moves_payload);
   const std::size_t size = packet.frame->size();
   if (context.pace) services_.pacer.charge(context, *packet.frame, !info.is_response());
   packet.virtual_time = context.virtual_time;
