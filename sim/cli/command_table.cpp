@@ -35,7 +35,7 @@ std::vector<CommandEntry> all_commands() {
       {"sweep read_lat --vary pcie.gen=3,4,5 --out gen"});
   add("params", "List every parameter", make_params_command(), {"params --preset connectx5"});
   add("calibrate", "Fit a preset to perftest output", make_calibrate_command(),
-      {"calibrate write_lat.txt write_bw.txt -o lab.toml"});
+      {"calibrate write_lat.txt write_bw.txt --out lab.toml"});
   audience = "Is the design right?";
   add("verify", "Run the regression of the RTL slice", make_verify_command(),
       {"verify", "verify --rtl my_rtl --formal --coverage"});

@@ -15,6 +15,17 @@ TEST(SlowPackage, TheDebRunsAnywhereAndBuildsTheExamples) {
   EXPECT_THAT(shell("XDG_CACHE_HOME=$PWD root/usr/bin/pvrdma-sim").out, HasSubstr(" 0 mismatches"));
   EXPECT_THAT(shell("root/usr/bin/pvrdma-sim run replay --html page.html"), Succeeds());
 
+  EXPECT_THAT(shell("root/usr/bin/pvrdma-sim exec --pair -- ibv_rc_pingpong -g 1 -n 9").out,
+              HasSubstr("9 iters"));
+  EXPECT_THAT(shell("XDG_CACHE_HOME=$PWD root/usr/bin/pvrdma-sim run write_bw -n 9 --set "
+                    "cc.algorithm=timely --plugin "
+                    "root/usr/share/pvrdma-sim/examples/policies/timely.cpp"),
+              Succeeds());
+  EXPECT_THAT(load("root/usr/share/man/man1/pvrdma-sim.1"), HasSubstr("\\-\\-cpu\\-scale"));
+  EXPECT_EQ(shell("bash -c 'source root/usr/share/bash-completion/completions/pvrdma-sim; "
+                  "COMP_WORDS=(pvrdma-sim exec --cpu) COMP_CWORD=2; _pvrdma_sim; echo $COMPREPLY'")
+                .out,
+            "--cpu-scale\n");
   expect_examples_to_work("root/usr/share/pvrdma-sim/examples/embedding");
 
   // Each header stands alone, with nothing but the others that are installed.

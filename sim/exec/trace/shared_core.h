@@ -19,11 +19,9 @@ class SharedCore {
 
   /// This process may still use `rdtsc`, which ends its trapping until the next call.
   static void trap_own_counter();
-  /// Those that it could use before.
-  const cpu_set_t& processors() const { return processors_; }
 
  private:
-  cpu_set_t processors_{};
+  cpu_set_t processors_{};  ///< Those that it could use before.
 };
 
 }  // namespace pvrdma::exec
