@@ -29,9 +29,15 @@ struct FirstFrame : Observer {
 Sample sample_of(const Config& config) {
   FirstFrame first;
   const auto attach = [&first](Monitor& monitor) { monitor.subscribe(first, Monitor::kFrames); };
-  const sim::Outcome outcome = sim::simulate(config, {.attach = attach});
+  // A longer run is in its steady state by then.
+  constexpr double kLongestSeconds = 60;
+  const auto goes_on = [&first](const sim::Progress&) {
+    return first.seen_at == 0 || cpu_seconds() < first.seen_at + kLongestSeconds;
+  };
+  const sim::Outcome outcome = sim::simulate(config, {.attach = attach, .progress = goes_on});
   const double end = cpu_seconds();
-  if (outcome.failure) throw std::runtime_error(outcome.failure->message);
+  if (outcome.failure && outcome.failure->kind != "interrupted")
+    throw std::runtime_error(outcome.failure->message);
   Sample sample{.cpu_seconds = end - first.seen_at,
                 .setup_seconds = first.seen_at,
                 .activations = static_cast<double>(outcome.activations)};

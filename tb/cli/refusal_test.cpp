@@ -102,7 +102,7 @@ TEST(FailedWrite, LeavesTheOldFileWhole) {
   }
 }
 
-TEST(Refusals, WhatNeedsBytesRefusesToRunWithoutPayload) {
+TEST(Refusal, WhatNeedsBytesRefusesToRunWithoutPayload) {
   const Scratch scratch;
   for (const std::string command : {"run write_lat --pcap a.pcap", "guest", "exec true"}) {
     EXPECT_THAT(sim(command + " --set sim.payload=off"), Exits(2, "needs the payload's bytes"));

@@ -96,7 +96,6 @@ void TrafficLog::on_milestone(const Milestone& milestone) {
   if (!is_last) return;
   request->path.end_by(milestone.at);
   if (request->state == Request::State::landed) return;
-  by_node_[origin.node].landed_bytes += origin.bytes;
   leave_flight(*request, Request::State::landed);
   retire(queues_.at({milestone.operation.node, milestone.operation.qp}), request);
 }

@@ -40,8 +40,8 @@ class TrafficLog final : private Observer {
   /// It was reset, or its handle is given to a new one.
   void forget(std::uint32_t node, std::uint32_t qp);
 
-  /// Only `landed_bytes` is kept.
-  const sim::Tally& of_node(std::uint32_t node) const { return by_node_.at(node); }
+  /// Only `landed_bytes` is kept: what DMA has written to the node's regions.
+  sim::Tally& of_node(std::uint32_t node) { return by_node_.at(node); }
   /// Once, at the end.
   std::vector<sim::Result> results();
 

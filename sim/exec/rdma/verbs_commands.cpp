@@ -16,12 +16,14 @@ constexpr std::uint32_t kPortHasConnectionManager = 1U << 16;
 constexpr std::uint32_t kPortHasIpGids = 1U << 26;
 constexpr std::uint8_t kEthernet = 2;
 
-sim::Buffer buffer_over(sim::HostMemory& memory, PinnedPages& pages) {
+sim::Buffer buffer_over(sim::Machine& machine, PinnedPages& pages, TrafficLog& log) {
   sim::Buffer buffer = sim::Buffer::sparse(
-      memory, pages.size(), abi::kPageShift,
+      machine.memory, pages.size(), abi::kPageShift,
       [&pages](std::uint64_t offset, std::span<std::uint8_t> bytes) { pages.read(offset, bytes); });
   buffer.forget_dma_writes();
-  buffer.watch([&pages](std::uint64_t offset, std::span<const std::uint8_t> bytes) {
+  buffer.watch([&pages, &tally = log.of_node(machine.scope.node())](
+                   std::uint64_t offset, std::span<const std::uint8_t> bytes) {
+    tally.landed_bytes += bytes.size();
     pages.write(offset, bytes);
   });
   return buffer;
@@ -76,11 +78,11 @@ abi::AhAttr resolve(const ib_uverbs_qp_dest& dest, std::span<const NodeIdentity>
 
 VerbsFile::Region::Region(std::shared_ptr<sim::ProtectionDomain> domain,
                           const std::shared_ptr<AddressSpace>& space,
-                          const ib_uverbs_reg_mr& request)
+                          const ib_uverbs_reg_mr& request, TrafficLog& log)
     : pd(std::move(domain)),
       pages(space, request.start, request.length,
             (request.access_flags & abi::kAccessLocalWrite) != 0),
-      on_bus(buffer_over(pd->driver().machine().memory, pages)),
+      on_bus(buffer_over(pd->driver().machine(), pages, log)),
       region(*pd, on_bus.address(request.start % abi::kPageSize), request.length,
              request.access_flags & sim::kAccessAll, request.hca_va) {}
 
@@ -167,8 +169,8 @@ void VerbsFile::reg_mr(Exchange& exchange) {
                    (access & abi::kAccessLocalWrite) != 0) &&
                   request.length <= around_.driver.caps().max_mr_size - in_page,
               EINVAL);
-  const auto made =
-      std::make_shared<Region>(object_in(pds_, request.pd_handle), around_.space, request);
+  const auto made = std::make_shared<Region>(object_in(pds_, request.pd_handle), around_.space,
+                                             request, around_.log);
   const sim::MemoryRegion& region = made->region;
   regions_[region.handle()] = made;
   exchange.give(ib_uverbs_reg_mr_resp{region.handle(), region.lkey(), region.rkey()});

@@ -39,7 +39,7 @@ struct VerbsFile::Exchange {
 /// Memory that a program has registered, and the buffer of its host that stands for it on the bus.
 struct VerbsFile::Region {
   Region(std::shared_ptr<sim::ProtectionDomain> domain, const std::shared_ptr<AddressSpace>& space,
-         const ib_uverbs_reg_mr& request);
+         const ib_uverbs_reg_mr& request, TrafficLog& log);
 
   std::shared_ptr<sim::ProtectionDomain> pd;
   PinnedPages pages;
