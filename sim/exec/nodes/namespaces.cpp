@@ -87,9 +87,7 @@ NodeNamespaces::NodeNamespaces(std::span<const NodeIdentity> nodes, const std::s
   const fs::path folder = kRunFolder;
   put_file(folder / "bin/ssh", ssh_script);
   fs::permissions(folder / "bin/ssh", fs::perms::owner_all);
-  std::string names;
-  for (std::uint32_t node = 0; node < nodes.size(); ++node) names += host_name(node) + "\n";
-  put_file(host_file(), names);
+  for (const auto& [name, content] : host_files(nodes.size())) put_file(folder / name, content);
   for (const auto& [path, content] : replaced_files(nodes)) {
     const fs::path copy = folder / fs::path(path).relative_path();
     put_file(copy, content);
@@ -100,8 +98,6 @@ NodeNamespaces::NodeNamespaces(std::span<const NodeIdentity> nodes, const std::s
   for (const NodeIdentity& node : nodes) add_node(node);
   connect(nodes);
 }
-
-std::string NodeNamespaces::host_file() { return fmt::format("{}/hostfile", kRunFolder); }
 
 NodeNamespaces::Handles NodeNamespaces::current() {
   Handles handles;

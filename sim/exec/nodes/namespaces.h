@@ -21,8 +21,6 @@ class NodeNamespaces {
   /// Moves this process to a node, and to that node's root folder.
   void enter(std::uint32_t node) const { enter(nodes_.at(node)); }
   std::uint64_t network_inode(std::uint32_t node) const;
-  /// Has a line for each node.
-  static std::string host_file();
 
  private:
   using Handles = std::vector<posix::Descriptor>;

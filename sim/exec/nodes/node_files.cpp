@@ -89,7 +89,16 @@ FileSet replaced_files(std::span<const NodeIdentity> nodes) {
           {"/proc/cpuinfo", cpuinfo()}};
 }
 
-void set_environment(const std::string& host_file) {
+FileSet host_files(std::size_t nodes) {
+  FileSet files;
+  for (std::uint32_t node = 0; node < nodes; ++node) {
+    files["mpich-hosts"] += host_name(node) + "\n";
+    files["openmpi-hosts"] += host_name(node) + " slots=1\n";
+  }
+  return files;
+}
+
+void set_environment() {
   // A launcher that sees a batch system would start its ranks on the real cluster.
   std::vector<std::string> dropped;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -101,6 +110,7 @@ void set_environment(const std::string& host_file) {
   for (const std::string& name : dropped) unsetenv(name.c_str());
 
   const std::string ssh = fmt::format("{}/bin/ssh", kRunFolder);
+  const std::string host_file = fmt::format("{}/openmpi-hosts", kRunFolder);
   const char* const path = std::getenv("PATH");
   setenv(
       "PATH",
@@ -114,7 +124,7 @@ void set_environment(const std::string& host_file) {
       // It would look for the packet's type in a field where only NVIDIA's adapters put it.
       {"UCX_UD_VERBS_ETH_DGID_CHECK", "n"},
       {"UCX_WARN_UNUSED_ENV_VARS", "n"},
-      {"HYDRA_HOST_FILE", host_file},
+      {"HYDRA_HOST_FILE", fmt::format("{}/mpich-hosts", kRunFolder)},
       {"HYDRA_LAUNCHER", "ssh"},
       {"HYDRA_LAUNCHER_EXEC", ssh},
       {"MPIR_CVAR_NOLOCAL", "1"},

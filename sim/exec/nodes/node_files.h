@@ -25,7 +25,9 @@ using FileSet = std::map<std::string, std::string>;
 FileSet sysfs_of(const NodeIdentity& node);
 /// What hides files of the machine, by their absolute paths.
 FileSet replaced_files(std::span<const NodeIdentity> nodes);
+/// Relative to the run's folder.
+FileSet host_files(std::size_t nodes);
 /// In this process's environment. What the user has set for MPI and UCX stays.
-void set_environment(const std::string& host_file);
+void set_environment();
 
 }  // namespace pvrdma::exec

@@ -77,7 +77,7 @@ void close_all_but(std::vector<int> kept) {
   for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
   const rlimit no_cores{};
   setrlimit(RLIMIT_CORE, &no_cores);
-  set_environment(NodeNamespaces::host_file());
+  set_environment();
   try {
     trap_calls();
     posix::exec(launch.command);

@@ -72,13 +72,14 @@ void Supervisor::on_due(Thread& thread) {
 void Supervisor::run(Thread& thread) {
   if (++stops_ % kStopsPerCheck == 0) check();
   if (std::exchange(thread.in_provider, false) && hand_over_lock(thread)) return;
+  // A loop that counts is taken for a spin at once, until it has gone on with nothing to see.
   const bool was_disturbed = std::exchange(thread.was_disturbed, false);
-  const std::uint64_t counted_in = thread.loop && thread.loop->counts ? thread.loop->address : 0;
+  if (thread.loop && thread.loop->counts) {
+    std::set<std::uint64_t>& known = thread.process.counting_spins;
+    was_disturbed ? void(known.insert(thread.loop->address))
+                  : void(known.erase(thread.loop->address));
+  }
   Stretch stretch = stretches_.run(thread);
-  if (counted_in != 0 && was_disturbed && !stretch.never_left)
-    thread.process.counting_spins.insert(counted_in);
-  if (counted_in != 0 && !was_disturbed && stretch.never_left)
-    thread.process.counting_spins.erase(counted_in);
   // A call that was left to Linux has run by now.
   scheduler_.files().check();
 

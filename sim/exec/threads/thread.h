@@ -33,7 +33,7 @@ struct Process {
   /// A thread of its parent, which is held until this one has a program of its own.
   pid_t vforked_by = 0;
   Time cpu_of_ended_threads = 0;
-  std::set<std::uint64_t> counting_spins;  ///< Loops that were seen to end with a wake-up.
+  std::set<std::uint64_t> counting_spins;  ///< Loops that count, and have had a wake-up.
   std::string last_fault;                  ///< Where it was when it last got a fault's signal.
 };
 
