@@ -27,19 +27,6 @@ double queued_ns(const Result& result) {
   return queued;
 }
 
-TEST(Examples, AllRunToTheirEnd) {
-  int examples = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(kExamples)) {
-    if (entry.path().extension() != ".toml") continue;
-    ++examples;
-    for (const Result& result : results_of(example(entry.path().stem()))) {
-      EXPECT_GT(result.completed, 0) << entry.path();
-      EXPECT_EQ(result.completed, result.iterations) << entry.path();
-    }
-  }
-  EXPECT_GE(examples, 8);
-}
-
 TEST(Examples, IncastIsFairWithPfcAndRetriesWithout) {
   for (const Result& result : results_of(example("incast"))) {
     EXPECT_NEAR(result.bandwidth_gbps.value(), 98.0 / 4, 0.5);

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "model/core/alarm.h"
+#include "sim/report/json.h"
 #include "sim/study/children.h"
 #include "sim/study/request.h"
 #include "tb/cli/scratch.h"
@@ -60,7 +61,8 @@ std::string json_of(const Config& config, const Hooks& hooks = {}) {
   return to_text(std::move(outcome));
 }
 
-void expect_running_ahead_to_change_nothing(const Config& config) {
+/// Returns the JSON.
+std::string expect_running_ahead_to_change_nothing(const Config& config) {
   const auto run = [&config](bool run_ahead) {
     return in_child([&config, run_ahead] {
       bool was_ahead = false;
@@ -72,19 +74,28 @@ void expect_running_ahead_to_change_nothing(const Config& config) {
       return json;
     });
   };
-  EXPECT_EQ(run(true), run(false));
+  std::string ahead = run(true);
+  EXPECT_EQ(ahead, run(false));
+  return ahead;
 }
 
 TEST(TimeBase, AScenarioGivesTheSameJsonWithAndWithoutRunningAhead) {
   expect_running_ahead_to_change_nothing(busy_scenario());
 }
 
-TEST(TimeBase, SoDoesEveryExample) {
+TEST(SlowTimeBase, EveryExampleRunsToItsEndInBothWays) {
   int examples = 0;
   for (const auto& file : std::filesystem::directory_iterator(PVRDMA_SOURCE_DIR "/sim/examples")) {
     if (file.path().extension() != ".toml") continue;
     SCOPED_TRACE(file.path());
-    expect_running_ahead_to_change_nothing(prepare({.workload = file.path()}).config);
+    const Outcome outcome = report_from_json(expect_running_ahead_to_change_nothing(
+                                                 prepare({.workload = file.path()}).config))
+                                .outcome;
+    EXPECT_FALSE(outcome.failure);
+    for (const Result& result : outcome.results) {
+      EXPECT_GT(result.completed, 0);
+      EXPECT_EQ(result.completed, result.iterations);
+    }
     ++examples;
   }
   EXPECT_GE(examples, 8);
