@@ -45,6 +45,7 @@ Time wall_time() {
 template <typename Property>
 auto of_each_node(sim::System& system, Property property) {
   std::vector<decltype(property(0))> values;
+  values.reserve(system.nodes());
   for (std::uint32_t node = 0; node < system.nodes(); ++node) values.push_back(property(node));
   return values;
 }
