@@ -76,7 +76,7 @@ std::string name_of(const Process& process) {
 }
 
 std::string name_of(const Thread& thread) {
-  const std::string process = name_of(thread.process);
+  std::string process = name_of(thread.process);
   if (thread.process.threads.size() == 1) return process;
   return fmt::format("{}, thread {}", process, thread.inner_id);
 }

@@ -69,7 +69,7 @@ Stretch StretchRunner::run_freely(Thread& thread) {
     if (!started) started = cpu_time_of(thread.process);
     const Time so_far = used();
     Probe probe = find_loop(tracee, patience < kPatienceForLongSearch ? kShortSearch : kLongSearch);
-    if (probe.stop) return {.stop = probe.stop, .computed = measures_ ? net_of_stop(so_far) : 0};
+    if (probe.stop) return {.stop = probe.stop, .computed = net_of_stop(so_far)};
     if (probe.loop && (!probe.loop->counts || so_far >= kLongestDelayLoop ||
                        thread.process.counting_spins.contains(probe.loop->address))) {
       return {.loop = std::move(probe.loop), .computed = measures_ ? before_loop : 0};
@@ -83,6 +83,7 @@ Stretch StretchRunner::run_freely(Thread& thread) {
 }
 
 Time StretchRunner::net_of_stop(Time measured) {
+  if (!measures_) return 0;
   constexpr Time kNoiseFactor = 10;
   if (measured != 0) cheapest_stop_ = std::min(cheapest_stop_, measured);
   return measured / kNoiseFactor >= cheapest_stop_ ? measured - cheapest_stop_ : 0;
