@@ -69,6 +69,11 @@ TEST(ExecVerbs, FailedAndLostRequestsAreCounted) {
   EXPECT_EQ(nlohmann::json::parse(lossy.out)["results"][0]["lost"], 1);
 }
 
+TEST(ExecVerbs, InlineDatagramsAreCopiedAtThePostOnAnyDevice) {
+  EXPECT_EQ(scene("sends_inline_datagrams").out, "12345678");
+  EXPECT_EQ(scene("sends_inline_datagrams", "--preset connectx5").out, "12345678");
+}
+
 TEST(ExecVerbs, HardwarePresetsApplyAsFarAsTheProviderAllows) {
   EXPECT_EQ(scene("writes_inline").out, "0\n");
   const Finished run = scene("writes_inline", "--preset connectx5 --json -");

@@ -154,10 +154,11 @@ void UserSrq::on_doorbell(sim::Cpu& core) {
   queue.post_recv(receives_in(wqes, ring_.stride(), max_sge_));
 }
 
-UserQp::UserQp(Parts parts, const sim::QpInit& qp_init, const RingPlace& sends,
-               const RingPlace& receives, std::shared_ptr<EventFile> async,
+UserQp::UserQp(Parts parts, const sim::QpInit& qp_init, std::uint32_t inline_limit,
+               const RingPlace& sends, const RingPlace& receives, std::shared_ptr<EventFile> async,
                std::uint64_t user_handle, TrafficLog& log)
     : init(qp_init),
+      max_inline(inline_limit),
       events(std::move(async), user_handle),
       parts_(std::move(parts)),
       log_(log),
@@ -168,6 +169,9 @@ UserQp::UserQp(Parts parts, const sim::QpInit& qp_init, const RingPlace& sends,
            parts_.srq ? &parts_.srq->queue : nullptr) {
   log_.forget(parts_.pd->driver().machine().scope.node(), pair.handle());
   pair.ring().watch(passing_indices_to(send_pages_));
+  if (max_inline != 0)
+    staged_ = {parts_.pd->driver().machine().memory, std::uint64_t{init.send_depth} * max_inline};
+  if (max_inline > init.max_inline) bounce_region_.emplace(*parts_.pd, staged_, 0);
   if (parts_.srq) return;
   receive_pages_.emplace(receives.space, receives.address, receives.size, true);
   receives_.emplace(send_pages_, abi::kRxProducerOffset, *receive_pages_, 0, init.recv_depth,
@@ -177,12 +181,9 @@ UserQp::UserQp(Parts parts, const sim::QpInit& qp_init, const RingPlace& sends,
 void UserQp::on_send_doorbell(const Thread& thread, sim::Cpu& core) {
   const std::vector<std::uint8_t> wqes = sends_.take_new();
   std::vector<sim::SendRequest> requests;
-  const std::uint64_t room = wqes.size() / sends_.stride() * init.max_inline;
-  if (staged_.size() < room) staged_ = {parts_.pd->driver().machine().memory, std::bit_ceil(room)};
   for (std::size_t at = 0; at < wqes.size(); at += sends_.stride()) {
     sim::SendRequest request = send_in(&wqes[at], init);
-    if (init.max_inline != 0 && (request.flags & abi::kSendInline) != 0)
-      stage_inline(thread, request, requests.size() * init.max_inline);
+    if (max_inline != 0 && (request.flags & abi::kSendInline) != 0) stage_inline(thread, request);
     requests.push_back(request);
   }
   pair.run_on(core);
@@ -191,19 +192,21 @@ void UserQp::on_send_doorbell(const Thread& thread, sim::Cpu& core) {
   pair.post_send(requests);
 }
 
-void UserQp::stage_inline(const Thread& thread, sim::SendRequest& request, std::uint64_t offset) {
+void UserQp::stage_inline(const Thread& thread, sim::SendRequest& request) {
   request.flags &= ~abi::kSendInline;
   const std::optional<sim::Verb> verb = sim::verb_of(request.opcode);
   const std::uint64_t length = sim::length_of(request);
-  if ((verb != sim::Verb::send && verb != sim::Verb::write) || length > init.max_inline) return;
+  if ((verb != sim::Verb::send && verb != sim::Verb::write) || length > max_inline) return;
   std::vector<std::uint8_t> data(length);
   std::size_t filled = 0;
   for (const abi::Sge& sge : request.sges.view())
     filled += thread.memory().read_some(sge.addr, std::span(data).subspan(filled, sge.length));
   if (filled != length) return;
+  const std::uint64_t offset = std::uint64_t{next_staged_++ % init.send_depth} * max_inline;
   staged_.write(offset, data);
-  request.sges = abi::Sge{staged_.address(offset), static_cast<std::uint32_t>(length), 0};
-  request.flags |= abi::kSendInline;
+  request.sges = abi::Sge{staged_.address(offset), static_cast<std::uint32_t>(length),
+                          bounce_region_ ? bounce_region_->lkey() : 0};
+  if (!bounce_region_) request.flags |= abi::kSendInline;
 }
 
 void UserQp::on_receive_doorbell(sim::Cpu& core) {

@@ -116,8 +116,10 @@ class UserQp {
     std::shared_ptr<UserSrq> srq;
   };
 
-  UserQp(Parts parts, const sim::QpInit& qp_init, const RingPlace& sends, const RingPlace& receives,
-         std::shared_ptr<EventFile> async, std::uint64_t user_handle, TrafficLog& log);
+  /// An `inline_limit` above `qp_init`'s is served from bounce buffers.
+  UserQp(Parts parts, const sim::QpInit& qp_init, std::uint32_t inline_limit,
+         const RingPlace& sends, const RingPlace& receives, std::shared_ptr<EventFile> async,
+         std::uint64_t user_handle, TrafficLog& log);
 
   void on_send_doorbell(const Thread& thread, sim::Cpu& core);
   void on_receive_doorbell(sim::Cpu& core);
@@ -125,12 +127,13 @@ class UserQp {
   void modify(const abi::QpAttr& attrs, std::uint32_t mask);
 
   const sim::QpInit init;
+  const std::uint32_t max_inline;  ///< What the program is told.
   EventSource events;
   bool is_reset = true;
 
  private:
   /// Points the request at a copy of its data, or else makes it an ordinary one.
-  void stage_inline(const Thread& thread, sim::SendRequest& request, std::uint64_t offset);
+  void stage_inline(const Thread& thread, sim::SendRequest& request);
 
   Parts parts_;
   TrafficLog& log_;
@@ -138,7 +141,10 @@ class UserQp {
   std::optional<PinnedPages> receive_pages_;
   ProviderRing sends_;
   std::optional<ProviderRing> receives_;
-  sim::Buffer staged_;
+  sim::Buffer staged_;  ///< A slot of inline data for each WQE of the ring.
+  std::uint32_t next_staged_ = 0;
+  std::optional<sim::MemoryRegion>
+      bounce_region_;  ///< Over `staged_`, if the device must fetch it.
   abi::Mac peer_{};
 
  public:

@@ -212,14 +212,20 @@ void VerbsFile::create_qp(Exchange& exchange) {
                          request.max_recv_sge,
                          inlines ? request.max_inline_data : 0,
                          request.sq_sig_all != 0};
-  const auto qp = std::make_shared<UserQp>(
-      std::move(parts), init, RingPlace{around_.space, rings.sbuf_addr, rings.sbuf_size},
-      RingPlace{around_.space, rings.rbuf_addr, rings.rbuf_size}, async_, request.user_handle,
-      around_.log);
+  // UCX reuses the buffer of a datagram that it has only just posted, unless it went inline.
+  const std::uint32_t inline_limit =
+      type == abi::QpType::ud
+          ? std::min<std::uint32_t>(request.max_inline_data, abi::kMaxInlineData)
+          : init.max_inline;
+  const auto qp =
+      std::make_shared<UserQp>(std::move(parts), init, inline_limit,
+                               RingPlace{around_.space, rings.sbuf_addr, rings.sbuf_size},
+                               RingPlace{around_.space, rings.rbuf_addr, rings.rbuf_size}, async_,
+                               request.user_handle, around_.log);
   qps_[qp->pair.handle()] = qp;
   exchange.give(ib_uverbs_create_qp_resp{qp->pair.handle(), qp->pair.qpn(), init.send_depth,
                                          init.recv_depth, init.send_sges, init.recv_sges,
-                                         init.max_inline});
+                                         inline_limit});
   exchange.give(pvrdma_create_qp_resp{qp->pair.qpn(), qp->pair.handle()});
 }
 
@@ -236,7 +242,7 @@ void VerbsFile::query_qp(Exchange& exchange) {
       .max_recv_wr = attrs.cap.max_recv_wr,
       .max_send_sge = attrs.cap.max_send_sge,
       .max_recv_sge = attrs.cap.max_recv_sge,
-      .max_inline_data = attrs.cap.max_inline_data,
+      .max_inline_data = qp->is_reset ? 0 : qp->max_inline,
       .sq_draining = attrs.sq_draining,
       .sq_sig_all = static_cast<std::uint8_t>(qp->init.signal_all)};
   copy_qp_attributes(attrs, response);

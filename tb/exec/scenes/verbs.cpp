@@ -146,6 +146,51 @@ SCENE(writes_inline) {
   CHECK(link.completion() == IBV_WC_SUCCESS && std::strcmp(link.memory, "inline") == 0);
 }
 
+/// Eight datagrams go from one buffer without a wait, as UCX's acknowledgements can.
+SCENE(sends_inline_datagrams) {
+  constexpr std::size_t kSlot = 64;
+  constexpr std::size_t kGrh = 40;
+  constexpr std::uint32_t kQkey = 7;
+  constexpr std::uint64_t kCount = 8;
+  const Loopback link;
+  ibv_qp_init_attr init{.send_cq = link.cq,
+                        .recv_cq = link.cq,
+                        .cap = {kCount, kCount, 1, 1, 8},
+                        .qp_type = IBV_QPT_UD};
+  ibv_qp* const qp = ibv_create_qp(link.pd, &init);
+  CHECK(qp && init.cap.max_inline_data == 8);
+  ibv_qp_attr attr{.qp_state = IBV_QPS_INIT, .qkey = kQkey, .port_num = 1};
+  CHECK(ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY) ==
+        0);
+  attr.qp_state = IBV_QPS_RTR;
+  CHECK(ibv_modify_qp(qp, &attr, IBV_QP_STATE) == 0);
+  attr.qp_state = IBV_QPS_RTS;
+  CHECK(ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_SQ_PSN) == 0);
+  ibv_ah_attr self{.grh = {.sgid_index = 1, .hop_limit = 1}, .is_global = 1, .port_num = 1};
+  CHECK(ibv_query_gid(link.context, 1, 1, &self.grh.dgid) == 0);
+  ibv_ah* const route = ibv_create_ah(link.pd, &self);
+  CHECK(route);
+
+  for (std::uint64_t i = 0; i < kCount; ++i) {
+    ibv_sge slot = link.at(i * kSlot, kSlot);
+    ibv_recv_wr receive{.sg_list = &slot, .num_sge = 1};
+    ibv_recv_wr* bad = nullptr;
+    CHECK(ibv_post_recv(qp, &receive, &bad) == 0);
+  }
+  for (std::uint64_t number = 1; number <= kCount; ++number) {
+    ibv_sge data{reinterpret_cast<std::uintptr_t>(&number), sizeof number, 0};
+    ibv_send_wr send{
+        .sg_list = &data, .num_sge = 1, .opcode = IBV_WR_SEND, .send_flags = IBV_SEND_INLINE};
+    send.wr.ud = {route, qp->qp_num, kQkey};
+    ibv_send_wr* bad = nullptr;
+    CHECK(ibv_post_send(qp, &send, &bad) == 0);
+  }
+  for (std::uint64_t i = 0; i < kCount; ++i) {
+    CHECK(link.completion() == IBV_WC_SUCCESS);
+    std::printf("%d", link.memory[i * kSlot + kGrh]);
+  }
+}
+
 /// Destroying a QP takes the lock of its CQ, which the other thread holds at each of its stops.
 SCENE(threads_share_a_cq) {
   const Loopback link;
