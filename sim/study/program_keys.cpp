@@ -32,6 +32,16 @@ Time parse_limit(const std::string& text) {
   return limit;
 }
 
+/// A sweep's results hold for these files as they are now.
+void add_executables(const std::vector<std::string>& command, std::vector<std::string>& files) {
+  if (const auto path = posix::find_program(command.front())) files.push_back(*path);
+  for (const std::string& word : command) {
+    std::error_code no_file;
+    if (std::filesystem::is_regular_file(word, no_file) && access(word.c_str(), X_OK) == 0)
+      files.push_back(word);
+  }
+}
+
 }  // namespace
 
 const std::vector<ProgramKey>& program_keys() {
@@ -88,13 +98,7 @@ void read_program(Program& program, const std::vector<Setting>& stated,
   if (program.nodes > 2 && SystemParams::from(settings, program.nodes).switches.hops == 0)
     settings.push_back({"switch.hops", "1"});
 
-  // A sweep's results hold for these files as they are now.
-  if (const auto path = posix::find_program(program.command.front())) files.push_back(*path);
-  for (const std::string& word : program.command) {
-    std::error_code no_file;
-    if (std::filesystem::is_regular_file(word, no_file) && access(word.c_str(), X_OK) == 0)
-      files.push_back(word);
-  }
+  add_executables(program.command, files);
 }
 
 void drop_provider_options(Program& program, std::vector<Setting>& settings) {
