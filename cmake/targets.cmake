@@ -23,6 +23,10 @@ function(pvrdma_add_folders target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow
                          -Wno-missing-field-initializers $<$<BOOL:${PVRDMA_WERROR}>:-Werror>)
+  # Unoptimised and sanitized, a simulation takes forty times as long. The rest stays quick to compile.
+  if(PVRDMA_SANITIZE AND target MATCHES "^pvrdma_(model|sim)$")
+    target_compile_options(${target} PRIVATE -O1)
+  endif()
   foreach(folder IN LISTS ARGN)
     file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
     string(MAKE_C_IDENTIFIER ${folder} group)
