@@ -1,0 +1,29 @@
+// SystemC tells AddressSanitizer that the main stack is empty when it returns from a thread, which
+// gives false leaks and overflows. This passes the real bounds on instead.
+
+// Clang links its runtime statically, so there it cannot be wrapped.
+#ifndef __clang__
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <cstddef>
+
+extern "C" void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom,
+                                               std::size_t size) {
+  struct Stack {
+    void* bottom;
+    std::size_t size;
+  };
+  static const Stack kMain = [] {
+    Stack stack{};
+    pthread_attr_t attributes;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &stack.bottom, &stack.size);
+    pthread_attr_destroy(&attributes);
+    return stack;
+  }();
+  static const auto kReal = reinterpret_cast<decltype(&__sanitizer_start_switch_fiber)>(
+      dlsym(RTLD_NEXT, "__sanitizer_start_switch_fiber"));
+  kReal(fake_stack, size != 0 ? bottom : kMain.bottom, size != 0 ? size : kMain.size);
+}
+#endif
