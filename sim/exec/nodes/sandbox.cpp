@@ -90,6 +90,8 @@ void close_all_but(std::vector<int> kept) {
 
 void check_traps() {
   posix::Subprocess trial([]() -> int {
+    // The allocator may read the clock, and here no tracer serves a trapped rdtsc.
+    std::signal(SIGSEGV, [](int) { _exit(0); });
     trap_calls();
     _exit(0);
   });
