@@ -5,8 +5,10 @@
 #ifndef __clang__
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sanitizer/lsan_interface.h>
 
 #include <cstddef>
+#include <set>
 
 extern "C" void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom,
                                                std::size_t size) {
@@ -24,6 +26,9 @@ extern "C" void __sanitizer_start_switch_fiber(void** fake_stack, const void* bo
   }();
   static const auto kReal = reinterpret_cast<decltype(&__sanitizer_start_switch_fiber)>(
       dlsym(RTLD_NEXT, "__sanitizer_start_switch_fiber"));
+  // What a waiting thread holds on its stack at the end is no leak.
+  static auto& known = *new std::set<const void*>;
+  if (size != 0 && known.insert(bottom).second) __lsan_register_root_region(bottom, size);
   kReal(fake_stack, size != 0 ? bottom : kMain.bottom, size != 0 ? size : kMain.size);
 }
 #endif
