@@ -1,8 +1,8 @@
-// SystemC tells AddressSanitizer that the main stack is empty when it returns from a thread, which
-// gives false leaks and overflows. This passes the real bounds on instead.
+// Tells the sanitizers of the stacks between which SystemC switches. SystemC itself says that the
+// main one is empty, and names none to LeakSanitizer, which gives false leaks and overflows.
 
 // Clang links its runtime statically, so there it cannot be wrapped.
-#ifndef __clang__
+#if defined(__SANITIZE_ADDRESS__) && !defined(__clang__)
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sanitizer/lsan_interface.h>
