@@ -54,10 +54,10 @@ class Agenda {
 
   /// How many items are on the wheel.
   std::size_t crowd() const { return wheel_.size(); }
-  /// The first two items. The crowd must be at least two.
-  std::array<std::uint32_t, 2> upcoming() {
-    while (soon_.size() < 2) advance();
-    return {soon_.end()[-1].item(), soon_.end()[-2].item()};
+  /// The first three items. The crowd must be at least three.
+  std::array<std::uint32_t, 3> upcoming() {
+    while (soon_.size() < 3) advance();
+    return {soon_.end()[-1].item(), soon_.end()[-2].item(), soon_.end()[-3].item()};
   }
 
  private:

@@ -91,9 +91,12 @@ class AlarmProcess {
         "an alarm notified an event or wrote a signal while it ran ahead of the kernel");
   }
 
+  /// Each line reads what the one above it asked for during the last ring.
   void prefetch_ahead() {
-    const auto [next, after_next] = agenda_.upcoming();
-    Footprint(alarms_[after_next], sizeof(Alarm)).prefetch();
+    const auto [next, second, third] = agenda_.upcoming();
+    __builtin_prefetch(&alarms_[third]);
+    // An alarm is a member of the object that it rings for.
+    Footprint::around(alarms_[second], 4 * kCacheLine).prefetch();
     alarms_[next]->footprint_.prefetch();
   }
 

@@ -43,8 +43,8 @@ class Fifo {
 
   /// Drops the first item without destroying it; pop() is for items that hold references.
   void drop_front() {
-    head_ = (head_ + 1) & mask_;
-    --size_;
+    // A queue that often runs empty so stays in its first cache line.
+    head_ = --size_ == 0 ? 0 : (head_ + 1) & mask_;
   }
   T pop() {
     T item = std::move(front());

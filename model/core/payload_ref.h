@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "model/core/prefetch.h"
+
 namespace pvrdma {
 
 /// A counted reference to a TLM payload that has a memory manager.
@@ -29,5 +31,10 @@ class PayloadRef {
  private:
   Payload* payload_ = nullptr;
 };
+
+template <typename Payload>
+Footprint footprint_of(const PayloadRef<Payload>& payload) {
+  return {&*payload, sizeof(Payload)};
+}
 
 }  // namespace pvrdma

@@ -19,6 +19,12 @@ class Footprint {
     packed_ = address / kCacheLine << kCountBits | (lines < kMostLines ? lines : kMostLines);
   }
 
+  static Footprint around(const void* middle, std::size_t reach) {
+    // NOLINTNEXTLINE(*-int-to-ptr): it may start before any object.
+    return {reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(middle) - reach),
+            2 * reach};
+  }
+
   void prefetch() const {
     std::uint64_t line = packed_ >> kCountBits;
     for (const std::uint64_t end = line + (packed_ & kMostLines); line != end; ++line) {

@@ -21,7 +21,8 @@ void GidTable::unbind(std::uint32_t index) {
 }
 
 bool GidTable::is_local(const abi::Gid& gid) const {
-  return std::ranges::find(bound_, gid, &Entry::gid) != bound_.end();
+  return std::ranges::any_of(bound_,
+                             [&](const Entry& entry) { return roce::same(entry.gid, gid); });
 }
 
 std::optional<roce::Route> GidTable::route(const abi::GlobalRoute& to, const abi::Mac& own_mac,

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -36,6 +37,13 @@ struct Route {
   std::uint16_t ipv4_id = 0;
   std::uint32_t flow_label = 0;
 };
+
+/// For a packet's addresses, since operator== of an array is a call to memcmp.
+template <std::size_t kSize>
+bool same(const std::array<std::uint8_t, kSize>& one,
+          const std::array<std::uint8_t, kSize>& other) {
+  return std::memcmp(one.data(), other.data(), kSize) == 0;
+}
 
 bool is_ipv4(const Gid& gid);
 

@@ -53,8 +53,12 @@ void write_big(std::uint8_t* at, T value) {
 
 /// The ones' complement sum of an IPv4 header: 0xFFFF if its checksum is right.
 inline std::uint16_t ipv4_sum(const std::uint8_t* header) {
-  std::uint32_t sum = 0;
-  for (std::size_t i = 0; i < kIpv4Size; i += 2) sum += read_big<std::uint16_t>(header + i);
+  // Wider words give the same sum once their carries are folded in (RFC 1071).
+  const auto word = [header](std::size_t at) {
+    return std::uint64_t{read_big<std::uint32_t>(header + at)};
+  };
+  std::uint64_t sum = word(0) + word(4) + word(8) + word(12) + word(16);
+  sum = (sum & 0xFFFF) + (sum >> 16);
   sum = (sum & 0xFFFF) + (sum >> 16);
   return static_cast<std::uint16_t>(sum + (sum >> 16));
 }

@@ -7,7 +7,7 @@ namespace pvrdma {
 
 InitiatorPort::InitiatorPort(const char* name, OnResponse on_response,
                              std::function<void()> on_ready)
-    : socket(name), on_response_(std::move(on_response)), on_ready_(std::move(on_ready)) {
+    : on_response_(std::move(on_response)), on_ready_(std::move(on_ready)), socket(name) {
   socket.bind(*this);
 }
 

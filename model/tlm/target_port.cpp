@@ -58,7 +58,7 @@ class CallManager : public tlm::tlm_mm_interface {
 }  // namespace
 
 TargetPort::TargetPort(const char* name, OnRequest on_request, OnDebug on_debug)
-    : socket(name), on_request_(std::move(on_request)), on_debug_(std::move(on_debug)) {
+    : on_request_(std::move(on_request)), on_debug_(std::move(on_debug)), socket(name) {
   socket.bind(*this);
 }
 
@@ -115,12 +115,17 @@ void TargetPort::b_transport(Payload& payload, sc_core::sc_time& delay) {
   delay = delay_until(call.answered_at);
 }
 
+inline tlm::tlm_sync_enum TargetPort::call_back(Payload& payload, tlm::tlm_phase phase, Time at) {
+  if (initiator_ == nullptr) [[unlikely]]
+    initiator_ = socket.operator->();
+  sc_core::sc_time delay = delay_until(at);
+  return initiator_->nb_transport_bw(payload, phase, delay);
+}
+
 void TargetPort::end_request(Payload& payload, Time at) {
   if (&payload != withheld_) return;
   withheld_ = nullptr;
-  tlm::tlm_phase phase = tlm::END_REQ;
-  sc_core::sc_time delay = delay_until(at);
-  socket->nb_transport_bw(payload, phase, delay);
+  call_back(payload, tlm::END_REQ, at);
 }
 
 void TargetPort::respond_later(Payload& payload, Time at) {
@@ -144,9 +149,8 @@ void TargetPort::begin_response(Payload& payload, Time at) {
   if (&payload == withheld_) withheld_ = nullptr;
   open_ = &payload;
   open_is_managed_ = payload.has_mm();
-  tlm::tlm_phase phase = tlm::BEGIN_RESP;
-  sc_core::sc_time delay = delay_until(std::max(at, late_end_));
-  const bool ended = socket->nb_transport_bw(payload, phase, delay) != tlm::TLM_ACCEPTED;
+  const bool ended =
+      call_back(payload, tlm::BEGIN_RESP, std::max(at, late_end_)) != tlm::TLM_ACCEPTED;
   if (ended && &payload == open_) end_response();
 }
 

@@ -13,7 +13,7 @@ namespace pvrdma {
 /// A target socket that keeps the base protocol for its module, which answers each request with one
 /// respond(). Blocking and non-blocking requests look alike. One with disabled bytes or a narrow
 /// streaming width gets its error response here.
-class TargetPort final : private tlm::tlm_fw_transport_if<> {
+class alignas(kCacheLine) TargetPort final : private tlm::tlm_fw_transport_if<> {
  public:
   /// It may stay unbound, as it does when a user's module stands in for its own.
   using Socket =
@@ -22,8 +22,6 @@ class TargetPort final : private tlm::tlm_fw_transport_if<> {
   using OnRequest = std::function<Time(Payload&, Time at)>;
   /// As transport_dbg.
   using OnDebug = std::function<unsigned(Payload&)>;
-
-  Socket socket;
 
   TargetPort(const char* name, OnRequest on_request, OnDebug on_debug = {});
 
@@ -64,21 +62,26 @@ class TargetPort final : private tlm::tlm_fw_transport_if<> {
   unsigned transport_dbg(Payload& payload) override { return on_debug_ ? on_debug_(payload) : 0; }
 
   Time hand_over(Call& call, Time at);
+  tlm::tlm_sync_enum call_back(Payload& payload, tlm::tlm_phase phase, Time at);
   void respond_later(Payload& payload, Time at);
   void begin_response(Payload& payload, Time at);
   void end_response();
   void send_responses();
 
   Call* call_ = nullptr;
-  Payload* open_ = nullptr;       ///< It has had BEGIN_RESP, and no END_RESP.
+  Payload* open_ = nullptr;  ///< It has had BEGIN_RESP, and no END_RESP.
+  OnRequest on_request_;
+  tlm::tlm_bw_nonblocking_transport_if<>* initiator_ = nullptr;  ///< What the socket is bound to.
+  Fifo<Response> responses_;
   bool open_is_managed_ = false;  ///< If not, it may be gone as soon as it has its response.
   Time late_end_ = 0;             ///< Of the latest response that was not ended at once.
   const Payload* withheld_ = nullptr;
-  Fifo<Response> responses_;
   std::vector<Call*> blocked_;
-  OnRequest on_request_;
   OnDebug on_debug_;
   Alarm alarm_{[this] { send_responses(); }};
+
+ public:
+  Socket socket;  ///< Last, since it is large and a transaction needs none of it.
 };
 
 }  // namespace pvrdma

@@ -3,36 +3,40 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "model/roce/wire_format.h"
+
 namespace pvrdma::sim {
 namespace {
 
-constexpr std::uint32_t kEthernetHeader = roce::kEthernetHeaderSize;
-constexpr std::uint32_t kIpv4Header = 20;
-constexpr std::uint32_t kIpv6Header = 40;
-constexpr std::uint32_t kUdpHeader = 8;
+using roce::kEthernetHeaderSize;
+using roce::kEtherTypeIpv4;
+using roce::kEtherTypeIpv6;
+using roce::kEtherTypeRoceV1;
+using roce::kGrhSize;
+using roce::kIpv4Size;
+using roce::kUdpSize;
+
 constexpr std::uint32_t kLrhAndVcrc = 8 + 2;
-constexpr std::uint16_t kIpv4 = 0x0800;
-constexpr std::uint16_t kIpv6 = 0x86dd;
-constexpr std::uint16_t kRoceV1 = 0x8915;
 
 std::uint16_t big16(FrameBytes frame, std::size_t at) {
-  return static_cast<std::uint16_t>(frame[at] << 8 | frame[at + 1]);
+  return roce::read_big<std::uint16_t>(&frame[at]);
 }
 
 /// Zero for a frame too short to hold the headers that are read here.
 std::uint16_t ether_type(FrameBytes frame) {
-  if (frame.size() < kEthernetHeader + kIpv4Header + kUdpHeader) return 0;
+  if (frame.size() < kEthernetHeaderSize + kIpv4Size + kUdpSize) return 0;
   const std::uint16_t type = big16(frame, 12);
-  return type == kIpv4 || frame.size() >= kEthernetHeader + kIpv6Header + kUdpHeader ? type : 0;
+  return type == kEtherTypeIpv4 || frame.size() >= kEthernetHeaderSize + kGrhSize + kUdpSize ? type
+                                                                                             : 0;
 }
 
 /// What precedes the BTH, and InfiniBand does without inside one subnet.
 std::uint32_t routing_header_bytes(FrameBytes frame) {
   switch (ether_type(frame)) {
-    case kIpv4: return kEthernetHeader + kIpv4Header + kUdpHeader;
-    case kIpv6: return kEthernetHeader + kIpv6Header + kUdpHeader;
-    case kRoceV1: return kEthernetHeader + kIpv6Header;
-    default: return kEthernetHeader;
+    case kEtherTypeIpv4: return kEthernetHeaderSize + kIpv4Size + kUdpSize;
+    case kEtherTypeIpv6: return kEthernetHeaderSize + kGrhSize + kUdpSize;
+    case kEtherTypeRoceV1: return kEthernetHeaderSize + kGrhSize;
+    default: return kEthernetHeaderSize;
   }
 }
 
@@ -59,21 +63,21 @@ std::uint32_t wire_bytes(FrameBytes frame, Framing framing, std::size_t absent) 
 
 std::uint8_t traffic_class_of(FrameBytes frame) {
   switch (ether_type(frame)) {
-    case kIpv4: return frame[kEthernetHeader + 1];
-    case kIpv6:
-    case kRoceV1: return static_cast<std::uint8_t>(big16(frame, kEthernetHeader) >> 4);
+    case kEtherTypeIpv4: return frame[kEthernetHeaderSize + 1];
+    case kEtherTypeIpv6:
+    case kEtherTypeRoceV1: return static_cast<std::uint8_t>(big16(frame, kEthernetHeaderSize) >> 4);
     default: return 0;
   }
 }
 
 bool can_be_marked(FrameBytes frame) {
   const unsigned ecn = traffic_class_of(frame) & roce::kEcnMarked;
-  return ecn != 0 && ecn != roce::kEcnMarked && ether_type(frame) != kRoceV1;
+  return ecn != 0 && ecn != roce::kEcnMarked && ether_type(frame) != kEtherTypeRoceV1;
 }
 
 void mark_congestion(std::span<std::uint8_t> frame) {
-  const std::span<std::uint8_t> ip = frame.subspan(kEthernetHeader);
-  if (ether_type(frame) == kIpv6) {
+  const std::span<std::uint8_t> ip = frame.subspan(kEthernetHeaderSize);
+  if (ether_type(frame) == kEtherTypeIpv6) {
     ip[1] |= roce::kEcnMarked << 4;
     return;
   }
@@ -87,16 +91,16 @@ void mark_congestion(std::span<std::uint8_t> frame) {
 
 FlowKey FlowKey::of(FrameBytes frame) {
   const std::uint16_t type = ether_type(frame);
-  if (type != kIpv4 && type != kIpv6 && type != kRoceV1) return {};
-  const FrameBytes ip = frame.subspan(kEthernetHeader);
-  if (type == kIpv4) {
-    return {gid_of(ip.subspan(12, 4)), gid_of(ip.subspan(16, 4)), big16(ip, kIpv4Header),
-            big16(ip, kIpv4Header + 2)};
+  if (type != kEtherTypeIpv4 && type != kEtherTypeIpv6 && type != kEtherTypeRoceV1) return {};
+  const FrameBytes ip = frame.subspan(kEthernetHeaderSize);
+  if (type == kEtherTypeIpv4) {
+    return {gid_of(ip.subspan(12, 4)), gid_of(ip.subspan(16, 4)), big16(ip, kIpv4Size),
+            big16(ip, kIpv4Size + 2)};
   }
   FlowKey key{gid_of(ip.subspan(8, 16)), gid_of(ip.subspan(24, 16))};
-  if (type == kIpv6) {
-    key.source_port = big16(ip, kIpv6Header);
-    key.destination_port = big16(ip, kIpv6Header + 2);
+  if (type == kEtherTypeIpv6) {
+    key.source_port = big16(ip, kGrhSize);
+    key.destination_port = big16(ip, kGrhSize + 2);
   }
   return key;
 }
@@ -104,11 +108,8 @@ FlowKey FlowKey::of(FrameBytes frame) {
 std::uint64_t FlowKey::hash(std::uint64_t seed) const {
   std::uint64_t value = stirred(seed) ^ (std::uint64_t{source_port} << 16 | destination_port);
   for (const roce::Gid* gid : {&source, &destination}) {
-    for (std::size_t half = 0; half < gid->size(); half += 8) {
-      std::uint64_t word = 0;
-      for (std::size_t i = 0; i < 8; ++i) word = word << 8 | (*gid)[half + i];
-      value = stirred(value) ^ word;
-    }
+    for (std::size_t half = 0; half < gid->size(); half += 8)
+      value = stirred(value) ^ roce::read_big<std::uint64_t>(&(*gid)[half]);
   }
   return stirred(value);
 }

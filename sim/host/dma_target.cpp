@@ -206,6 +206,7 @@ void DmaTarget::complete_reads() {
 }
 
 void DmaTarget::await_first_read() {
+  read_alarm_.expect(footprint_of(reads_.front()));
   read_alarm_.ring_by(std::max(reads_.front().ready, lanes_.down.free_at()));
 }
 

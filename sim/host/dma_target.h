@@ -11,6 +11,7 @@
 #include "model/core/delay_line.h"
 #include "model/core/random.h"
 #include "model/core/scope.h"
+#include "model/dma/dma_request.h"
 #include "model/dma/dma_tag.h"
 #include "model/tlm/target_port.h"
 #include "sim/host/iommu.h"
@@ -46,6 +47,10 @@ class DmaTarget : public sc_core::sc_module {
     Time ready = 0;
     Time issued = 0;  ///< When a read took its tags.
     std::uint32_t tags = 0;
+
+    friend Footprint footprint_of(const Transfer& transfer) {
+      return {transfer.payload, sizeof(DmaRequest)};
+    }
   };
   struct TagReturn {
     Time at = 0;

@@ -32,27 +32,34 @@ void for_each_line(std::uint64_t offset, std::size_t length, Visit visit) {
 
 std::uint64_t SparseMemory::allocate(std::uint64_t size, std::uint32_t page_shift) {
   const std::uint64_t page = std::uint64_t{1} << page_shift;
-  std::uint64_t used = 0;
-  if (!extents_.empty()) {
-    used = extents_.rbegin()->first + extents_.rbegin()->second.size - kSparseBase;
-  }
+  const std::uint64_t used =
+      entries_.empty() ? 0 : entries_.back().start + entries_.back().extent->size - kSparseBase;
   // A gap stays unmapped, so that running off the end of a buffer is caught.
   const std::uint64_t start = (used + kHostPageSize + page - 1) / page * page;
   if (size > kCapacity || start + size > kCapacity) {
     throw std::length_error("the host's 1 TiB of memory for large buffers is used up");
   }
-  extents_[kSparseBase + start] = {(size + kHostPageSize - 1) / kHostPageSize * kHostPageSize,
-                                   page_shift};
+  const std::uint64_t pages = (size + kHostPageSize - 1) / kHostPageSize;
+  entries_.push_back(
+      {kSparseBase + start, std::make_unique<Extent>(Extent{pages * kHostPageSize, page_shift})});
   return kSparseBase + start;
+}
+
+void SparseMemory::release(std::uint64_t address) {
+  std::ranges::lower_bound(entries_, address, {}, &Entry::start)->extent.reset();
+  for (++released_; !entries_.empty() && !entries_.back().extent; --released_) entries_.pop_back();
+  // Not one by one, which would move all the later ones each time.
+  if (2 * released_ > entries_.size())
+    released_ -= std::erase_if(entries_, [](const Entry& entry) { return !entry.extent; });
 }
 
 std::optional<SparseMemory::Place> SparseMemory::find(std::uint64_t address) const {
   if (page_shift_on_bus(address) != 0) return find_on_bus(address);
-  auto extent = extents_.upper_bound(address);
-  if (extent == extents_.begin()) return std::nullopt;
-  --extent;
-  if (address - extent->first >= extent->second.size) return std::nullopt;
-  return Place{&extent->second, address - extent->first};
+  const auto next = std::ranges::upper_bound(entries_, address, {}, &Entry::start);
+  if (next == entries_.begin()) return std::nullopt;
+  const auto& [start, extent] = next[-1];
+  if (!extent || address - start >= extent->size) return std::nullopt;
+  return Place{extent.get(), address - start};
 }
 
 std::uint32_t SparseMemory::page_shift_on_bus(std::uint64_t bus_address) {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -38,7 +38,7 @@ class SparseMemory {
 
   /// Returns its address. Throws std::length_error past the capacity.
   std::uint64_t allocate(std::uint64_t size, std::uint32_t page_shift);
-  void release(std::uint64_t address) { extents_.erase(address); }
+  void release(std::uint64_t address);
 
   /// By a buffer's address or a bus address. Nothing if there is no memory.
   std::optional<Place> find(std::uint64_t address) const;
@@ -51,7 +51,13 @@ class SparseMemory {
   static void write(Place to, std::span<const std::uint8_t> bytes);
 
  private:
-  mutable std::map<std::uint64_t, Extent> extents_;  ///< By address.
+  struct Entry {
+    std::uint64_t start = 0;
+    std::unique_ptr<Extent> extent;  ///< Null once it is released.
+  };
+
+  std::vector<Entry> entries_;  ///< In order of address. The last has an extent.
+  std::size_t released_ = 0;
 };
 
 }  // namespace pvrdma::sim

@@ -31,9 +31,9 @@ class Shadowed {
   bool pop() {
     EXPECT_EQ(agenda_.next_due(), expected_.empty() ? kNever : expected_.begin()->first);
     if (expected_.empty()) return false;
-    if (agenda_.crowd() >= 2) {
-      EXPECT_EQ(agenda_.upcoming(),
-                (std::array{expected_.begin()->second, std::next(expected_.begin())->second}));
+    if (agenda_.crowd() >= 3) {
+      auto expected = expected_.begin();
+      for (const std::uint32_t item : agenda_.upcoming()) EXPECT_EQ(item, expected++->second);
     }
     const auto [due, item] = expected_.extract(expected_.begin()).value();
     EXPECT_EQ(agenda_.pop(), item);

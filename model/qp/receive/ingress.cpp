@@ -79,7 +79,7 @@ ReceiveContext* Ingress::find_context(const roce::Packet& packet) {
   const GidTable& gids = env_.objects.gids;
   const QueuePair* qp = env_.objects.qp_by_number(packet.headers.dest_qpn);
   std::optional<std::string> problem;
-  if (route.destination_mac != env_.mac) {
+  if (!roce::same(route.destination_mac, env_.mac)) {
     problem = fmt::format("destination MAC {:02x} is not the port's",
                           fmt::join(route.destination_mac, ":"));
   } else if (!gids.is_local(route.destination)) {
@@ -114,7 +114,7 @@ std::optional<std::string> Ingress::check_qp(const roce::Packet& packet, const Q
     return fmt::format("P_Key {:#x} is not 0xffff or 0x7fff", headers.pkey);
   }
   if (qp.reliable()) {
-    if (packet.route.source == qp.route.destination) return std::nullopt;
+    if (roce::same(packet.route.source, qp.route.destination)) return std::nullopt;
     return "its source GID is not the connected peer's";
   }
   if (headers.qkey != qp.attr.qkey) {
