@@ -1,6 +1,6 @@
 #pragma once
 
-// Congestion control of RC QPs, which `cc.algorithm` names. docs/sharing.md shows how to add your
+// Congestion control of RC QPs, which `cc.algorithm` names. docs/load.md shows how to add your
 // own. Rates are in bits a second, and sizes are bytes on the wire.
 
 #include <cstdint>
