@@ -37,9 +37,11 @@ packages_of() {
         echo slurmctld slurmd slurm-client munge git python3-pyverbs rdma-core
         ;;
       guest-tests) packages_of guest && echo python3-pyverbs rdma-core procps ;;
+      long-tests) packages_of slow-tests guest-tests ;;
+      sanitizers) echo clang-22 libclang-rt-22-dev llvm-22 ;;
       fuzz) echo clang-19 libclang-rt-19-dev ;;
       bench) echo libns3-dev libgsl-dev libsqlite3-dev ;;
-      lint) echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy ;;
+      lint) echo clang-format-19 clang-tidy-22 shellcheck flake8 mypy ;;
     esac
   done
 }

@@ -4,9 +4,10 @@ find_package(fmt REQUIRED GLOBAL)
 
 add_library(pvrdma_model STATIC)
 add_library(pvrdma::model ALIAS pvrdma_model)
-pvrdma_add_folders(pvrdma_model model/abi model/roce model/core model/tlm model/dma model/pci model/objects
-                   model/slice model/qp/common model/qp/completion model/qp/transmit
-                   model/qp/receive model/qp model/cmd model)
+pvrdma_add_folders(pvrdma_model model/core model/abi model/roce model/tlm model/dma model/slice)
+pvrdma_add_folders(pvrdma_model model/qp model/qp/common model/qp/completion model/qp/transmit
+                   model/qp/receive model/objects)
+pvrdma_add_folders(pvrdma_model model model/cmd model/pci)
 target_include_directories(pvrdma_model PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 # Debian's SystemC is built as C++17 and checks at link time that its users say the same.
 target_compile_definitions(pvrdma_model PUBLIC SC_CPLUSPLUS=201703L)

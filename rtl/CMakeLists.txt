@@ -75,10 +75,12 @@ set(trace_flags --trace --trace-structs --no-trace-params --trace-max-array 2)
 set(large_flags ${trace_flags})
 set(small_flags ${trace_flags} --coverage-line --coverage-toggle --coverage-user)
 pvrdma_add_rtl(pvrdma_large_rtl NAME large DIR ${rtl_dir} SIZES ${large_sizes} FLAGS ${large_flags})
+target_compile_options(pvrdma_large_rtl PRIVATE $<$<BOOL:${PVRDMA_SANITIZE}>:-O1>)
 
 add_library(pvrdma_cosim STATIC)
 add_library(pvrdma::cosim ALIAS pvrdma_cosim)
-pvrdma_add_folders(pvrdma_cosim rtl/cosim rtl/design rtl/verilator)
+pvrdma_add_folders(pvrdma_cosim rtl/cosim rtl/design)
+pvrdma_add_folders(pvrdma_cosim rtl/verilator) # Verilator's headers change after SystemC's.
 target_link_libraries(pvrdma_cosim PUBLIC pvrdma_waves
                       PRIVATE pvrdma_verilator_runtime pvrdma_large_rtl Threads::Threads
                               PkgConfig::Isal ${CMAKE_DL_LIBS})

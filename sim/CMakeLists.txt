@@ -1,7 +1,7 @@
 # Hosts, fabric and workloads: what an embedder links.
 add_library(pvrdma_sim STATIC)
-pvrdma_add_folders(pvrdma_sim sim/fabric sim/host sim/measure sim/system sim/verbs
-                   sim/workload)
+pvrdma_add_folders(pvrdma_sim sim/host sim/fabric sim/system sim/verbs)
+pvrdma_add_folders(pvrdma_sim sim/workload sim/measure)
 add_library(pvrdma::sim ALIAS pvrdma_sim)
 target_link_libraries(pvrdma_sim PUBLIC pvrdma::cosim)
 
@@ -66,6 +66,8 @@ target_link_libraries(pvrdma-sim PRIVATE pvrdma_calibrate pvrdma_guest pvrdma_ve
 set_target_properties(pvrdma-sim PROPERTIES ENABLE_EXPORTS ON)
 
 # Nothing here is hot, and optimising the parsers' templates is most of their build time.
+target_compile_options(pvrdma_guest PRIVATE -Og)
+target_compile_options(pvrdma_tools PRIVATE -Og)
 target_compile_options(pvrdma_report PRIVATE -Og)
 target_compile_options(pvrdma_study PRIVATE -Og)
 target_compile_options(pvrdma_calibrate PRIVATE -Og)

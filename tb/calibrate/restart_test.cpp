@@ -37,14 +37,14 @@ TEST(Restart, ReachesALatencyOf50Microseconds) {
   EXPECT_NEAR(figure_from("run send_lat -n 1001 -I 0 --preset p.toml", "p50_ns"), 50000, 500);
 }
 
-TEST(Restart, ReachesAnyLongLatencyWhereverThePinsAllow) {
+TEST(SlowRestart, ReachesAnyLongLatencyWhereverThePinsAllow) {
   expect_rows_within(1, "write_lat,2,t_typical,12,us,1024,0\n");
   expect_rows_within(1, "read_lat,2,t_typical,8,ms,1024,\n");
   expect_rows_within(1, "send_lat,2,t_typical,80,us,1024,0\n", "--set link.delay=10ns");
   expect_rows_within(1, "dma_lat,64,t_median,30,us,,\n");
 }
 
-TEST(Restart, ReachesASlowBusBehindAFastLink) {
+TEST(SlowRestart, ReachesASlowBusBehindAFastLink) {
   const Scratch scratch;
   for (const char* row :
        {"write_bw,65536,bw_avg,3.2,Gb/s,4096,0\n", "dma_bw,4096,bw_avg,3,Gb/s,,\n"}) {

@@ -1,8 +1,6 @@
 // Tells the sanitizers of the stacks between which SystemC switches. SystemC itself says that the
 // main one is empty, and names none to LeakSanitizer, which gives false leaks and overflows.
 
-// Clang links its runtime statically, so there it cannot be wrapped.
-#if defined(__SANITIZE_ADDRESS__) && !defined(__clang__)
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sanitizer/lsan_interface.h>
@@ -31,4 +29,3 @@ extern "C" void __sanitizer_start_switch_fiber(void** fake_stack, const void* bo
   if (size != 0 && known.insert(bottom).second) __lsan_register_root_region(bottom, size);
   kReal(fake_stack, size != 0 ? bottom : kMain.bottom, size != 0 ? size : kMain.size);
 }
-#endif
