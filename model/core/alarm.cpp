@@ -94,7 +94,7 @@ class AlarmProcess {
   /// Each line reads what the one above it asked for during the last ring.
   void prefetch_ahead() {
     const auto [next, second, third] = agenda_.upcoming();
-    __builtin_prefetch(&alarms_[third]);
+    __builtin_prefetch(static_cast<const void*>(&alarms_[third]));
     // An alarm is a member of the object that it rings for.
     Footprint::around(alarms_[second], 4 * kCacheLine).prefetch();
     alarms_[next]->footprint_.prefetch();

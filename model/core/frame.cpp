@@ -29,7 +29,7 @@ class FramePool : public tlm::tlm_mm_interface {
     if (spare.empty()) spare.push_back(make(size_class));
     Frame* frame = spare.back();
     spare.pop_back();
-    frame->set_data_ptr(reinterpret_cast<std::uint8_t*>(frame + 1) + kPadding);
+    frame->set_data_ptr(reinterpret_cast<std::uint8_t*>(frame) + sizeof(Frame) + kPadding);
     frame->set_data_length(static_cast<unsigned>(size));
     frame->set_streaming_width(static_cast<unsigned>(size));
     frame->set_address(0);

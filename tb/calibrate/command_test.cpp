@@ -93,7 +93,7 @@ TEST(SlowCalibrate, RecoversTheCurvesOfAKnownHardwareAdapter) {
                    .inline_size = 220});
 }
 
-TEST(SlowCalibrate, RecoversTheCurvesOfAKnownPvrdma) {
+TEST(LongCalibrate, RecoversTheCurvesOfAKnownPvrdma) {
   expect_recovery({.flags = "--set link.rate=25Gbps --set pcie.latency=260ns "
                             "--set host.memory_latency=130ns --set link.delay=500ns",
                    .banner = {.link = "Ethernet", .mtu = 1024}});

@@ -81,7 +81,7 @@ TEST(SlowRestart, ReachesALinkOf800Gbps) {
       "write_lat,2,t_typical,2.9,us,4096,0\n");
 }
 
-TEST(SlowRestart, RecoversTheCurvesOfALongCable) {
+TEST(LongRestart, RecoversTheCurvesOfALongCable) {
   expect_recovery({.flags = "--preset connectx5 --set switch.hops=0 --set link.delay=200us",
                    .banner = {.link = "Ethernet", .mtu = 1024},
                    .inline_size = 220,
@@ -89,7 +89,7 @@ TEST(SlowRestart, RecoversTheCurvesOfALongCable) {
                    .percent = 3});
 }
 
-TEST(SlowRestart, RecoversTheCurvesOfASlowBus) {
+TEST(LongRestart, RecoversTheCurvesOfASlowBus) {
   expect_recovery({.flags = "--preset connectx5 --set pcie.gen=2 --set pcie.lanes=2",
                    .banner = {.link = "Ethernet", .mtu = 1024},
                    .inline_size = 220,

@@ -1,5 +1,7 @@
 // The commands in the manual, as a reader would paste them.
 
+#include <algorithm>
+#include <cctype>
 #include <regex>
 
 #include "tb/cli/program.h"

@@ -117,7 +117,7 @@ TEST(Congestion, WiresharkReadsThePausesTheMarksAndTheCnps) {
   EXPECT_EQ(fields("infiniband.bth.opcode == 129",
                    "-e frame.len -e ip.dsfield.dscp -e infiniband.bth.psn"),
             "74,48,0\n");
-  EXPECT_EQ(fields("infiniband.bth.opcode == 129 && frame[46] != 40", "-e frame.len"), "");
+  EXPECT_EQ(fields("infiniband.bth.opcode == 129 && frame[46] != 0x40", "-e frame.len"), "");
   EXPECT_GT(report.at("results")[0].at("counters").at("cc.rp_cnp_handled"), 0);
 
   // The ICRC of each CNP, by the annex's definition and zlib's CRC.

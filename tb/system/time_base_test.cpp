@@ -83,7 +83,7 @@ TEST(TimeBase, AScenarioGivesTheSameJsonWithAndWithoutRunningAhead) {
   expect_running_ahead_to_change_nothing(busy_scenario());
 }
 
-TEST(SlowTimeBase, EveryExampleRunsToItsEndInBothWays) {
+TEST(LongTimeBase, EveryExampleRunsToItsEndInBothWays) {
   int examples = 0;
   for (const auto& file : std::filesystem::directory_iterator(PVRDMA_SOURCE_DIR "/sim/examples")) {
     if (file.path().extension() != ".toml") continue;
