@@ -19,6 +19,8 @@ if(NOT PVRDMA_MODEL_ONLY)
        sim/tools/profiler.h)
   install(TARGETS pvrdma-sim DESTINATION bin)
   install(TARGETS pvrdma_dpi)
+  # sim/run builds only the program, and must leave all that is installed.
+  add_dependencies(pvrdma-sim pvrdma_dpi pvrdma_tools)
   # The program writes these from its own declarations.
   set(generated ${PROJECT_BINARY_DIR}/generated)
   file(MAKE_DIRECTORY ${generated})
