@@ -37,6 +37,12 @@ Rack::Rack(const SystemParams& params, std::uint32_t nodes, std::uint64_t seed,
   }
 }
 
+// SystemC looks for a dying port from the end of its list, so any other order takes quadratic time.
+Rack::~Rack() {
+  fabric_.reset();
+  while (!adapters_.empty()) adapters_.pop_back();
+}
+
 std::string Rack::dump() const {
   std::string text;
   for (std::uint32_t node = 0; node < adapters_.size(); ++node) {

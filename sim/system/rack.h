@@ -30,6 +30,7 @@ class Rack {
   /// Throws InputError if the nodes cannot be joined.
   Rack(const SystemParams& params, std::uint32_t nodes, std::uint64_t seed,
        const SliceFactory& make_slice, Monitor& monitor, HostBuilder& hosts);
+  ~Rack();
 
   /// The node must have one.
   const Adapter& adapter(std::uint32_t node) const { return *adapters_.at(node); }
