@@ -25,27 +25,31 @@ void Monitor::unsubscribe(Observer& observer) {
 
 std::map<std::string, Component> Monitor::components() const {
   std::map<std::string, Component> all;
-  for (const auto& [name, statistics] : components_) all[name] = component(name);
+  for (const auto& [name, unused] : components_) all[name] = component(name);
   return all;
 }
 
+const Accounts* Monitor::accounts(const std::string& component) const {
+  const auto found = components_.find(component);
+  return found != components_.end() ? &found->second : nullptr;
+}
+
 Component Monitor::component(const std::string& name) const {
-  const auto found = components_.find(name);
-  if (found == components_.end()) throw std::out_of_range("no component is named '" + name + "'");
-  const Statistics& statistics = found->second;
+  const Accounts* all = accounts(name);
+  if (all == nullptr) throw std::out_of_range("no component is named '" + name + "'");
   Component totals;
-  for (const auto& [counter, account] : statistics.counters)
-    totals.counters[counter] = account.total();
-  for (const auto& [resource, account] : statistics.resources)
-    totals.resources[resource] = account.total();
+  for (const auto& [counter, account] : all->counters)
+    totals.counters.emplace_hint(totals.counters.end(), counter, account.total());
+  for (const auto& [resource, account] : all->resources)
+    totals.resources.emplace_hint(totals.resources.end(), resource, account.total());
   return totals;
 }
 
 Counter Monitor::counter(const std::string& component, std::string_view name) const {
-  const auto statistics = components_.find(component);
-  if (statistics == components_.end()) return 0;
-  const auto account = statistics->second.counters.find(name);
-  return account == statistics->second.counters.end() ? 0 : account->second.total();
+  const Accounts* all = accounts(component);
+  if (all == nullptr) return 0;
+  const auto account = all->counters.find(name);
+  return account == all->counters.end() ? 0 : account->second.total();
 }
 
 void Monitor::report(const SignalChange& change) const {

@@ -57,6 +57,12 @@ struct Component {
   std::map<std::string, Usage, std::less<>> resources;
 };
 
+/// Where those are kept. An account never moves, so it can be read again without its name.
+struct Accounts {
+  std::map<std::string, Account<Counter>, std::less<>> counters;
+  std::map<std::string, Account<Usage>, std::less<>> resources;
+};
+
 struct SignalInfo {
   std::string component;
   std::string name;  ///< Dotted; all but the last part are scopes.
@@ -75,7 +81,8 @@ class Monitor {
 
   /// As they are now.
   std::map<std::string, Component> components() const;
-  bool has_component(const std::string& name) const { return components_.contains(name); }
+  /// Null if there is no such component.
+  const Accounts* accounts(const std::string& component) const;
   /// Throws std::out_of_range if there is none of that name.
   Component component(const std::string& name) const;
   /// Zero if there is no such counter yet.
@@ -108,14 +115,9 @@ class Monitor {
  private:
   friend class Scope;
 
-  struct Statistics {
-    std::map<std::string, Account<Counter>, std::less<>> counters;
-    std::map<std::string, Account<Usage>, std::less<>> resources;
-  };
-
   static inline unsigned signal_listeners_ = 0;
 
-  std::map<std::string, Statistics> components_;
+  std::map<std::string, Accounts> components_;
   std::vector<SignalInfo> signals_;
   std::vector<Observer*> observers_;
   std::vector<Observer*> milestone_observers_;

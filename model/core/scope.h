@@ -82,14 +82,14 @@ class Scope {
     if (operation) monitor_->report(Milestone{operation, stage, at, wait, node});
   }
   /// Counts and reports bad input. The message names the field, its value and its limit.
-  void diagnose(std::string_view name, std::string message, Time at) const;
+  [[gnu::cold]] void diagnose(std::string_view name, std::string message, Time at) const;
 
  private:
   friend class Count;
   friend class Meter;
 
   Monitor* monitor_;
-  std::pair<const std::string, Monitor::Statistics>* entry_;
+  std::pair<const std::string, Accounts>* entry_;
   std::uint32_t node_;
 };
 

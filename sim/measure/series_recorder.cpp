@@ -24,9 +24,12 @@ double greater_of_two(double one, double other) { return std::max(one, other); }
 
 SeriesRecorder::SeriesRecorder(const Monitor& monitor, Fabric& fabric, std::vector<Source> sources,
                                const std::vector<std::uint32_t>& paced_nodes)
-    : monitor_(monitor), sources_(std::move(sources)), landed_(sources_.size()), start_(now()) {
+    : sources_(std::move(sources)), landed_(sources_.size()), start_(now()) {
   for (const DirectedLink& link : fabric.links()) links_.push_back({link, link.cable->busy()});
-  for (const std::uint32_t node : paced_nodes) paced_.push_back({"node." + std::to_string(node)});
+  for (const std::uint32_t node : paced_nodes) {
+    const auto& counters = monitor.accounts("node." + std::to_string(node))->counters;
+    paced_.push_back({counters.at("qp.paced_packets"), counters.at("qp.paced_mbps_sum")});
+  }
 }
 
 void SeriesRecorder::put(TimeSeries::Kind kind, const std::string& name, double value,
@@ -88,11 +91,11 @@ void SeriesRecorder::sample_links(Time at) {
 void SeriesRecorder::sample_rates() {
   std::vector<double> rates;
   for (PacedNode& node : paced_) {
-    const Counter packets = monitor_.counter(node.name, "qp.paced_packets");
-    if (packets == node.packets) continue;
-    const Counter mbps = monitor_.counter(node.name, "qp.paced_mbps_sum");
-    rates.push_back(static_cast<double>(mbps - std::exchange(node.mbps, mbps)) / 1000 /
-                    static_cast<double>(packets - std::exchange(node.packets, packets)));
+    const Counter packets = node.packets.total();
+    if (packets == node.packets_before) continue;
+    const Counter mbps = node.mbps.total();
+    rates.push_back(static_cast<double>(mbps - std::exchange(node.mbps_before, mbps)) / 1000 /
+                    static_cast<double>(packets - std::exchange(node.packets_before, packets)));
   }
   if (rates.empty()) rates.push_back(NAN);
   const double sum = std::accumulate(rates.begin(), rates.end(), 0.0);

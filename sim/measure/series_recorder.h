@@ -44,9 +44,10 @@ class SeriesRecorder {
     std::uint64_t peak = 0;
   };
   struct PacedNode {
-    std::string name;
-    Counter packets = 0;
-    Counter mbps = 0;
+    const Account<Counter>& packets;
+    const Account<Counter>& mbps;
+    Counter packets_before = 0;
+    Counter mbps_before = 0;
   };
 
   /// Adds the value to the next line, which the first sample makes.
@@ -57,7 +58,6 @@ class SeriesRecorder {
   void sample_links(Time at);
   void sample_rates();
 
-  const Monitor& monitor_;
   std::vector<Source> sources_;
   std::vector<std::uint64_t> landed_;
   std::vector<Link> links_;

@@ -36,63 +36,71 @@ void drop_idler_cores(std::vector<ResourceUse>& resources) {
   });
 }
 
+/// What an account has gained. `next` runs through the opening balances, which are in the order of
+/// the accounts, but lack those that have appeared since.
+template <typename Value>
+Value gain_of(const Account<Value>& account, auto& next, auto end) {
+  Value gain = account.total();
+  if (next != end && next->first == &account) gain -= (next++)->second;
+  return gain;
+}
+
 }  // namespace
 
 Window::Window(const Monitor& monitor, const std::vector<std::uint32_t>& nodes,
                std::vector<const Cpu*> cores, std::set<std::string> trunks)
-    : monitor_(monitor),
-      components_(std::move(trunks)),
-      cores_(std::move(cores)),
-      has_many_nodes_(nodes.size() > 2) {
+    : cores_(std::move(cores)), has_many_nodes_(nodes.size() > 2) {
+  std::set<std::string> names = std::move(trunks);
   for (const std::uint32_t node : nodes) {
-    for (const char* kind : {"node.", "switch.port."})
-      components_.insert(kind + std::to_string(node));
+    for (const char* kind : {"node.", "switch.port."}) names.insert(kind + std::to_string(node));
   }
-}
-
-Window::Reading Window::read() const {
-  Reading reading;
-  for (const std::string& name : components_) {
-    if (!monitor_.has_component(name)) continue;
-    const Component component = monitor_.component(name);
-    for (const auto& [counter, value] : component.counters) {
-      // A peak is no sum, so it has no share in a window.
-      if (counter.find(".peak_") == std::string::npos) reading.counters[counter] += value;
-      if (counter.ends_with("hits") || counter.ends_with("misses"))
-        reading.lookups[has_many_nodes_ ? "all" : name][counter] += value;
-    }
-    for (const auto& [resource, usage] : component.resources) {
-      if (resource != Cpu::kResource) reading.resources.emplace(std::pair(name, resource), usage);
-    }
+  for (const std::string& name : names) {
+    if (const Accounts* accounts = monitor.accounts(name)) components_.emplace(name, accounts);
   }
-  for (const Cpu* core : cores_) {
-    reading.resources.emplace(std::pair(core->scope().name(), Cpu::kResource), core->usage());
-  }
-  return reading;
 }
 
 void Window::open() {
-  reading_ = read();
-  open_ = true;
+  Opening& opening = opening_.emplace();
+  for (const auto& [component, accounts] : components_) {
+    for (const auto& [name, account] : accounts->counters)
+      opening.counters.emplace_back(&account, account.total());
+    for (const auto& [name, account] : accounts->resources)
+      opening.resources.emplace_back(&account, account.total());
+  }
+  for (const Cpu* core : cores_) opening.cores.push_back(core->usage());
 }
 
 void Window::close() {
-  if (!std::exchange(open_, false)) return;
-  const Reading before = std::exchange(reading_, read());
-  for (const auto& [name, value] : before.counters) reading_.counters[name] -= value;
-  for (const auto& [component, counters] : before.lookups) {
-    for (const auto& [name, value] : counters) reading_.lookups[component][name] -= value;
+  if (!opening_) return;
+  const Opening opening = *std::exchange(opening_, std::nullopt);
+  change_ = {};
+  auto counter = opening.counters.begin();
+  auto resource = opening.resources.begin();
+  for (const auto& [component, accounts] : components_) {
+    for (const auto& [name, account] : accounts->counters) {
+      const Counter gain = gain_of(account, counter, opening.counters.end());
+      // A peak is no sum, so it has no share in a window.
+      if (name.find(".peak_") == std::string::npos) change_.counters[name] += gain;
+      if (name.ends_with("hits") || name.ends_with("misses"))
+        change_.lookups[has_many_nodes_ ? "all" : component][name] += gain;
+    }
+    for (const auto& [name, account] : accounts->resources) {
+      const Usage gain = gain_of(account, resource, opening.resources.end());
+      if (name != Cpu::kResource) change_.resources.emplace(std::pair(component, name), gain);
+    }
   }
-  // Counters may appear at any time, but resources are there from the start.
-  auto then = before.resources.begin();
-  for (auto& [name, usage] : reading_.resources) usage -= (then++)->second;
+  for (std::size_t i = 0; i < cores_.size(); ++i) {
+    Usage gain = cores_[i]->usage();
+    gain -= opening.cores[i];
+    change_.resources.emplace(std::pair(cores_[i]->scope().name(), Cpu::kResource), gain);
+  }
 }
 
 void Window::report(Result& result, Time duration) const {
-  result.counters = reading_.counters;
+  result.counters = change_.counters;
   report_caches(result);
   if (duration == 0) return;
-  for (const auto& [name, usage] : reading_.resources) {
+  for (const auto& [name, usage] : change_.resources) {
     if (usage.requests == 0) continue;
     const double capacity = static_cast<double>(duration) * static_cast<double>(usage.servers);
     result.resources.push_back(
@@ -110,7 +118,7 @@ void Window::report(Result& result, Time duration) const {
 
 void Window::report_caches(Result& result) const {
   for (const CacheCounters& cache : kCaches) {
-    for (const auto& [component, counters] : reading_.lookups) {
+    for (const auto& [component, counters] : change_.lookups) {
       if (!counters.contains(cache.hits)) continue;
       const Counter misses = counters.at(cache.misses);
       const Counter lookups = counters.at(cache.hits) + misses;
@@ -126,7 +134,7 @@ void Window::report_pcie(Result& result, std::uint64_t operations) const {
   const auto share = [operations](Counter total) {
     return static_cast<double>(total) / static_cast<double>(operations);
   };
-  const Counters& counters = reading_.counters;
+  const Counters& counters = change_.counters;
   for (const auto& [name, count] : counters) {
     const auto bytes = counters.find(name + std::string(kTrafficBytesSuffix));
     if (count == 0 || !name.starts_with(kTrafficPrefix) || bytes == counters.end()) continue;

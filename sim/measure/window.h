@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sim/host/cpu.h"
@@ -30,22 +32,28 @@ class Window {
   void report_pcie(Result& result, std::uint64_t operations) const;
 
  private:
-  struct Reading {
+  /// What some accounts held when it opened.
+  template <typename Value>
+  using Balances = std::vector<std::pair<const Account<Value>*, Value>>;
+  struct Opening {
+    Balances<Counter> counters;
+    Balances<Usage> resources;
+    std::vector<Usage> cores;
+  };
+  struct Change {
     Counters counters;
     std::map<std::string, Counters> lookups;  ///< By component: the counters of its caches.
     /// By component and name; there may be two cores at one node.
     std::multimap<std::pair<std::string, std::string>, Usage> resources;
   };
 
-  Reading read() const;
   void report_caches(Result& result) const;
 
-  const Monitor& monitor_;
-  std::set<std::string> components_;
+  std::map<std::string, const Accounts*> components_;
   std::vector<const Cpu*> cores_;
   bool has_many_nodes_;  ///< Then caches are summed, and only the busiest resources are kept.
-  Reading reading_;      ///< As it was when it opened; once closed, the change.
-  bool open_ = false;
+  std::optional<Opening> opening_;  ///< While it is open.
+  Change change_;
 };
 
 }  // namespace pvrdma::sim
