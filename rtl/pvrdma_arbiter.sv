@@ -42,12 +42,12 @@ module pvrdma_arbiter #(
   int last_granted;
   always @(posedge clk_i) begin
     automatic int first = last_granted;
-    for (int after = Ports; after > 0; after--) begin
-      if (request_i[(last_granted+after)%Ports]) first = (last_granted + after) % Ports;
-    end
     if (!rst_ni) begin
       last_granted <= Ports - 1;
     end else if (grant_i && request_i != '0) begin
+      for (int after = Ports; after > 0; after--) begin
+        if (request_i[(last_granted+after)%Ports]) first = (last_granted + after) % Ports;
+      end
       grants_go_round : assert (winner == Ports'(1) << first);
       last_granted <= first;
     end

@@ -120,20 +120,20 @@ module pvrdma_slice_checker #(
       .clk_i, .rst_ni, .valid_i(done_valid_o), .ready_i(done_ready_i),
       .fields_i(1'b0));
 
-  // How many beats of each output the inputs so far allow, with those of this edge.
+  // How many beats of each output the inputs so far allow.
   longint work_q, rejects_q, cqes_q, indices_q, notifications_q, dones_q;
-  longint work, rejects, cqes, indices, notifications, dones;
-  logic rings;
 
-  assign rings = uar_valid_i && uar_ready_o;
-  assign work = work_q + 64'(rings && uar_word_i != 2'd1);
-  assign rejects = rejects_q + 64'(rings);
-  assign cqes = cqes_q + 64'(completion_valid_i && completion_ready_o);
-  assign indices = indices_q + 64'(cqe_valid_o && cqe_ready_i && !cqe_dropped_o);
-  assign notifications = notifications_q + 64'(rings && uar_word_i == 2'd1 && !uar_data_i[31]);
-  assign dones = dones_q + 64'(setup_valid_i && setup_ready_o);
-
-  always @(posedge clk_i) begin
+  always @(posedge clk_i) begin : count_beats
+    // With those of this edge. As nets, a simulator would work them out at every change.
+    longint work, rejects, cqes, indices, notifications, dones;
+    logic rings;
+    rings = uar_valid_i && uar_ready_o;
+    work = work_q + 64'(rings && uar_word_i != 2'd1);
+    rejects = rejects_q + 64'(rings);
+    cqes = cqes_q + 64'(completion_valid_i && completion_ready_o);
+    indices = indices_q + 64'(cqe_valid_o && cqe_ready_i && !cqe_dropped_o);
+    notifications = notifications_q + 64'(rings && uar_word_i == 2'd1 && !uar_data_i[31]);
+    dones = dones_q + 64'(setup_valid_i && setup_ready_o);
     if (!rst_ni) begin
       {work_q, rejects_q, cqes_q, indices_q, notifications_q, dones_q} <= '0;
     end else begin

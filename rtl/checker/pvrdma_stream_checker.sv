@@ -15,18 +15,20 @@ module pvrdma_stream_checker #(
   logic [Width-1:0] fields_q;
 
   always @(posedge clk_i) begin
-    stalled_q <= rst_ni && valid_i && !ready_i;
-    fields_q  <= fields_i;
     if (rst_ni) begin
       assert (!$isunknown(valid_i) && (!valid_i || !$isunknown(ready_i)))
       else $fatal(1, "%m: valid or ready is unknown");
       assert (!valid_i || !$isunknown(fields_i))
       else $fatal(1, "%m: a field is unknown while valid");
-      assert (!stalled_q || valid_i)
+    end
+    if (stalled_q && rst_ni) begin
+      assert (valid_i)
       else $fatal(1, "%m: valid fell while stalled");
-      assert (!stalled_q || !valid_i || fields_i == fields_q)
+      assert (!valid_i || fields_i == fields_q)
       else $fatal(1, "%m: a field changed while stalled");
     end
+    stalled_q <= rst_ni && valid_i && !ready_i;
+    if (valid_i && !ready_i) fields_q <= fields_i;
   end
 
 endmodule

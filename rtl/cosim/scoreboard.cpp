@@ -329,7 +329,7 @@ void Scoreboard::check_output(Stream stream, const Pins& pins) {
   state_.moved_at[index_of(stream)] = state_.cycle;
 }
 
-Cycle Scoreboard::waiting_since(Source source) const {
+[[gnu::always_inline]] inline Cycle Scoreboard::waiting_since(Source source) const {
   if (source == kTimer) return cqs_.next_deadline();
   if (source == kControl) {
     return state_.controls.empty() ? kNoCycle : state_.controls.front().offered;
