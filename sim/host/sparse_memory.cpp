@@ -10,6 +10,7 @@ constexpr std::uint64_t kSparseBase = 0x7000'0000'0000;
 /// A bus address has its page size in the bits from here up.
 constexpr unsigned kShiftBits = 42;
 constexpr std::uint64_t kLineSize = 64;
+constexpr std::uint64_t kHintReach = 1 << 16;
 
 /// Scatters the pages, and is its own inverse.
 std::uint64_t scattered(std::uint64_t offset, std::uint32_t page_shift) {
@@ -55,10 +56,13 @@ void SparseMemory::release(std::uint64_t address) {
 
 std::optional<SparseMemory::Place> SparseMemory::find(std::uint64_t address) const {
   if (page_shift_on_bus(address) != 0) return find_on_bus(address);
-  const auto next = std::ranges::upper_bound(entries_, address, {}, &Entry::start);
-  if (next == entries_.begin()) return std::nullopt;
-  const auto& [start, extent] = next[-1];
-  if (!extent || address - start >= extent->size) return std::nullopt;
+  std::uint32_t& hint = hints_[address / kHintReach % hints_.size()];
+  if (hint >= entries_.size() || !entries_[hint].holds(address)) {
+    const auto next = std::ranges::upper_bound(entries_, address, {}, &Entry::start);
+    if (next == entries_.begin() || !next[-1].holds(address)) return std::nullopt;
+    hint = static_cast<std::uint32_t>(next - entries_.begin() - 1);
+  }
+  const auto& [start, extent] = entries_[hint];
   return Place{extent.get(), address - start};
 }
 

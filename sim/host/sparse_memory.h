@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -54,10 +55,14 @@ class SparseMemory {
   struct Entry {
     std::uint64_t start = 0;
     std::unique_ptr<Extent> extent;  ///< Null once it is released.
+
+    bool holds(std::uint64_t address) const { return extent && address - start < extent->size; }
   };
 
   std::vector<Entry> entries_;  ///< In order of address. The last has an extent.
   std::size_t released_ = 0;
+  /// Where the last search for a nearby address ended. It may be out of date.
+  mutable std::array<std::uint32_t, 16> hints_{};
 };
 
 }  // namespace pvrdma::sim
