@@ -1,8 +1,8 @@
 #include "model/objects/memory_access.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "model/core/complaint.h"
 
 namespace pvrdma {
 namespace {
@@ -18,16 +18,16 @@ bool covers(const MemoryRegion& region, const abi::Sge& range) {
 const MemoryRegion* MemoryAccess::find(Accessor accessor, const abi::Sge& range) {
   const MemoryRegion* region = objects_.mr_by_key(range.lkey);
   if (region == nullptr || !region->valid || region->key != range.lkey) {
-    fault_ = fmt::format("key {:#x} names no valid region", range.lkey);
+    fault_ = complaint("key {:#x} names no valid region", range.lkey);
   } else if (region->pd != accessor.pd) {
-    fault_ = fmt::format("key {:#x} belongs to PD {}, not to the queue's PD {}", range.lkey,
-                         region->pd, accessor.pd);
+    fault_ = complaint("key {:#x} belongs to PD {}, not to the queue's PD {}", range.lkey,
+                       region->pd, accessor.pd);
   } else if ((accessor.rights & ~region->access) != 0) {
-    fault_ = fmt::format("key {:#x} has access flags {:#x} and needs {:#x}", range.lkey,
-                         region->access, accessor.rights);
+    fault_ = complaint("key {:#x} has access flags {:#x} and needs {:#x}", range.lkey,
+                       region->access, accessor.rights);
   } else if (!covers(*region, range)) {
-    fault_ = fmt::format("address {:#x} and length {} leave key {:#x}'s {} bytes at {:#x}",
-                         range.addr, range.length, range.lkey, region->length, region->start);
+    fault_ = complaint("address {:#x} and length {} leave key {:#x}'s {} bytes at {:#x}",
+                       range.addr, range.length, range.lkey, region->length, region->start);
   } else {
     return region;
   }

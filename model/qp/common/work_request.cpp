@@ -1,11 +1,11 @@
 #include "model/qp/common/work_request.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
 #include "model/abi/bytes.h"
+
+#include "model/core/complaint.h"
 
 namespace pvrdma {
 namespace {
@@ -60,7 +60,7 @@ std::uint64_t copy_sges(std::span<const std::uint8_t> bytes, std::uint32_t count
 }
 
 std::string too_many_sges(std::uint32_t count, std::uint64_t limit) {
-  return fmt::format("num_sge is {}; the queue's limit is {}", count, limit);
+  return complaint("num_sge is {}; the queue's limit is {}", count, limit);
 }
 
 std::string refuse_wqe(SendWqe& wqe, abi::WcStatus status, std::string reason) {
@@ -78,7 +78,7 @@ std::string parse_payload(std::span<const std::uint8_t> body, const QueuePair& q
     if (length > limit) {
       return refuse_wqe(
           wqe, abi::WcStatus::loc_len_err,
-          fmt::format("inline total_len is {}; the queue's limit is {}", length, limit));
+          complaint("inline total_len is {}; the queue's limit is {}", length, limit));
     }
     wqe.inline_data.assign(body.begin(), body.begin() + header.total_len);
   } else {
@@ -90,12 +90,12 @@ std::string parse_payload(std::span<const std::uint8_t> body, const QueuePair& q
   }
   if (wqe.family == roce::Family::atomic && length != sizeof(std::uint64_t)) {
     return refuse_wqe(wqe, abi::WcStatus::loc_len_err,
-                      fmt::format("an atomic's SGE length is {}; it must be 8", length));
+                      complaint("an atomic's SGE length is {}; it must be 8", length));
   }
   const std::uint32_t limit = qp.reliable() ? kMaxMessageSize : qp.mtu;
   if (length > limit) {
     return refuse_wqe(wqe, abi::WcStatus::loc_len_err,
-                      fmt::format("the SGE lengths add up to {}; the limit is {}", length, limit));
+                      complaint("the SGE lengths add up to {}; the limit is {}", length, limit));
   }
   wqe.length = static_cast<std::uint32_t>(length);
   return {};
@@ -118,9 +118,9 @@ std::string parse_send_wqe(std::span<const std::uint8_t> bytes, const QueuePair&
   wqe.uses_receive = kind.uses_receive && qp.reliable();
   if (!is_allowed(kind.allowed, qp)) {
     return refuse_wqe(wqe, abi::WcStatus::loc_qp_op_err,
-                      fmt::format("opcode is {}; the limit is 2 and 3 on UD, 0 to 6 on RC, and "
-                                  "also 8, 10 and 11 for the kernel",
-                                  opcode));
+                      complaint("opcode is {}; the limit is 2 and 3 on UD, 0 to 6 on RC, and "
+                                "also 8, 10 and 11 for the kernel",
+                                opcode));
   }
   if (wqe.family == roce::Family::unknown) return {};
   return parse_payload(bytes.subspan(sizeof wqe.header), qp, wqe);

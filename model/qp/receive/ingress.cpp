@@ -1,8 +1,8 @@
 #include "model/qp/receive/ingress.h"
 
-#include <fmt/format.h>
-
 #include <utility>
+
+#include "model/core/complaint.h"
 
 namespace pvrdma {
 namespace {
@@ -43,7 +43,7 @@ void Ingress::on_frame(FrameRef frame) {
   if (error != roce::DecodeError::none) {
     env_.scope.diagnose(
         error == roce::DecodeError::bad_icrc ? "bad_icrc" : "bad_frame",
-        fmt::format("frame of {} bytes: {}", inbound.frame->size(), roce::describe(error)), now());
+        complaint("frame of {} bytes: {}", inbound.frame->size(), roce::describe(error)), now());
   }
   ReceiveContext* context =
       error == roce::DecodeError::none ? find_context(inbound.packet) : nullptr;
@@ -80,13 +80,13 @@ ReceiveContext* Ingress::find_context(const roce::Packet& packet) {
   const QueuePair* qp = env_.objects.qp_by_number(packet.headers.dest_qpn);
   std::optional<std::string> problem;
   if (!roce::same(route.destination_mac, env_.mac)) {
-    problem = fmt::format("destination MAC {:02x} is not the port's",
-                          fmt::join(route.destination_mac, ":"));
+    problem = complaint("destination MAC {:02x} is not the port's",
+                        fmt::join(route.destination_mac, ":"));
   } else if (!gids.is_local(route.destination)) {
-    problem = fmt::format("destination GID {:02x} is not in the GID table",
-                          fmt::join(route.destination, ""));
+    problem = complaint("destination GID {:02x} is not in the GID table",
+                        fmt::join(route.destination, ""));
   } else if (gids.roce_v1() != (route.encapsulation == roce::Encapsulation::v1)) {
-    problem = fmt::format("its EtherType is not that of RoCE v{}", gids.roce_v1() ? 1 : 2);
+    problem = complaint("its EtherType is not that of RoCE v{}", gids.roce_v1() ? 1 : 2);
   } else if (qp == nullptr) {
     problem = "its destination QPN names no QP";
   } else {
@@ -94,8 +94,7 @@ ReceiveContext* Ingress::find_context(const roce::Packet& packet) {
     if (!problem) return &contexts_[qp->handle];
   }
   env_.scope.diagnose("dropped_packet",
-                      fmt::format("packet for QPN {}: {}", packet.headers.dest_qpn, *problem),
-                      now());
+                      complaint("packet for QPN {}: {}", packet.headers.dest_qpn, *problem), now());
   return nullptr;
 }
 
@@ -104,14 +103,13 @@ std::optional<std::string> Ingress::check_qp(const roce::Packet& packet, const Q
   const roce::Headers& headers = packet.headers;
   if (qp.reliable() ? !roce::is_reliable(headers.opcode) && headers.opcode != roce::kCnp
                     : roce::info_of(headers.opcode).family != roce::Family::datagram) {
-    return fmt::format("opcode {:#x} is not of the QP's transport",
-                       static_cast<int>(headers.opcode));
+    return complaint("opcode {:#x} is not of the QP's transport", static_cast<int>(headers.opcode));
   }
   if (!qp.is_receiving())
-    return fmt::format("the QP's state is {}, not RTR, RTS, SQD or SQE", abi::name_of(qp.state()));
+    return complaint("the QP's state is {}, not RTR, RTS, SQD or SQE", abi::name_of(qp.state()));
   if ((headers.pkey | kFullMember) != abi::kDefaultPkey) {
     ++bad_pkeys_;
-    return fmt::format("P_Key {:#x} is not 0xffff or 0x7fff", headers.pkey);
+    return complaint("P_Key {:#x} is not 0xffff or 0x7fff", headers.pkey);
   }
   if (qp.reliable()) {
     if (roce::same(packet.route.source, qp.route.destination)) return std::nullopt;
@@ -119,10 +117,10 @@ std::optional<std::string> Ingress::check_qp(const roce::Packet& packet, const Q
   }
   if (headers.qkey != qp.attr.qkey) {
     ++bad_qkeys_;
-    return fmt::format("Q_Key {:#x} is not the QP's {:#x}", headers.qkey, qp.attr.qkey);
+    return complaint("Q_Key {:#x} is not the QP's {:#x}", headers.qkey, qp.attr.qkey);
   }
   if (packet.payload.size() > qp.mtu)
-    return fmt::format("payload length {} is above the MTU of {}", packet.payload.size(), qp.mtu);
+    return complaint("payload length {} is above the MTU of {}", packet.payload.size(), qp.mtu);
   return std::nullopt;
 }
 

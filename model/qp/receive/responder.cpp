@@ -1,10 +1,9 @@
 #include "model/qp/receive/responder.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "model/core/complaint.h"
 #include "model/roce/syndrome.h"
 
 namespace pvrdma {
@@ -62,15 +61,15 @@ std::optional<Refusal> Responder::check_opcode(const roce::Packet& packet,
   const std::size_t limit = info.has(OpcodeInfo::kPayload) ? qp.mtu : 0;
   std::string reason;
   if (info.family == Family::unknown) {
-    reason = fmt::format("opcode {:#x} is not supported", static_cast<int>(packet.headers.opcode));
+    reason = complaint("opcode {:#x} is not supported", static_cast<int>(packet.headers.opcode));
   } else if (in_progress_ != (info.has(OpcodeInfo::kFirst) ? Family::unknown : info.family)) {
-    reason = fmt::format("opcode {} is out of order", info.name);
+    reason = complaint("opcode {} is out of order", info.name);
   } else if ((rights_for(info.family) & ~qp.attr.qp_access_flags) != 0) {
-    reason = fmt::format("opcode {} is barred by qp_access_flags {:#x}", info.name,
-                         qp.attr.qp_access_flags);
+    reason = complaint("opcode {} is barred by qp_access_flags {:#x}", info.name,
+                       qp.attr.qp_access_flags);
   } else if (size > limit || (size < limit && !info.has(OpcodeInfo::kLast))) {
-    reason = fmt::format("payload length of {} is {}; it must be {} {}", info.name, size,
-                         info.has(OpcodeInfo::kLast) ? "at most" : "exactly", limit);
+    reason = complaint("payload length of {} is {}; it must be {} {}", info.name, size,
+                       info.has(OpcodeInfo::kLast) ? "at most" : "exactly", limit);
   } else {
     return std::nullopt;
   }
@@ -103,7 +102,7 @@ std::optional<Refusal> Responder::check_write(const roce::Packet& packet, const 
   if (info.has(OpcodeInfo::kLast) ? size != rest : size >= rest) {
     return invalid_request(
         abi::EventType::qp_access_err,
-        fmt::format("{} has {} bytes where {} are left of the RETH length", info.name, size, rest));
+        complaint("{} has {} bytes where {} are left of the RETH length", info.name, size, rest));
   }
   return std::nullopt;
 }
@@ -114,9 +113,8 @@ std::optional<Refusal> Responder::check_read_or_atomic(const roce::Packet& packe
   const roce::Headers& headers = packet.headers;
   const std::uint32_t limit = qp.attr.max_dest_rd_atomic;
   if (limit == 0 || (answers_.size() >= limit && !answers_[answers_.size() - limit].sent_once)) {
-    return invalid_request(
-        abi::EventType::qp_access_err,
-        fmt::format("more READs and atomics than max_dest_rd_atomic, {}", limit));
+    return invalid_request(abi::EventType::qp_access_err,
+                           complaint("more READs and atomics than max_dest_rd_atomic, {}", limit));
   }
   if (headers.opcode == roce::Opcode::read_request) {
     if (!memory.allows({qp.pd, abi::kAccessRemoteRead}, remote_range(headers)))
@@ -129,7 +127,7 @@ std::optional<Refusal> Responder::check_read_or_atomic(const roce::Packet& packe
   if (headers.address % sizeof(std::uint64_t) != 0) {
     return invalid_request(
         abi::EventType::qp_access_err,
-        fmt::format("an atomic's address is {:#x}; it must be a multiple of 8", headers.address));
+        complaint("an atomic's address is {:#x}; it must be a multiple of 8", headers.address));
   }
   return std::nullopt;
 }
@@ -232,8 +230,8 @@ std::optional<Refusal> map_receive(const RecvWqe& receive, std::uint32_t offset,
                              "the receive WQE's num_sge is above the queue's limit");
   if (size > receive.length - offset) {
     return Refusal{roce::kInvalidRequestNak, abi::EventType::qp_req_err, abi::WcStatus::loc_len_err,
-                   fmt::format("message length is at least {}; the receive WQE holds {}",
-                               offset + size, receive.length)};
+                   complaint("message length is at least {}; the receive WQE holds {}",
+                             offset + size, receive.length)};
   }
   if (!memory.map({receive.pd, abi::kAccessLocalWrite}, receive.sges, offset, size)) {
     return operation_refusal(abi::WcStatus::loc_prot_err, memory.fault());
