@@ -59,7 +59,7 @@ class AlarmProcess {
   const sc_core::sc_event& event() const { return event_; }
 
  private:
-  static constexpr std::size_t kCrowdThatFitsInCache = 200;
+  static constexpr std::size_t kCrowdThatFitsInCache = 32;
 
   void ring() {
     const Time start = now();
@@ -96,7 +96,7 @@ class AlarmProcess {
     const auto [next, second, third] = agenda_.upcoming();
     __builtin_prefetch(static_cast<const void*>(&alarms_[third]));
     // An alarm is a member of the object that it rings for.
-    Footprint::around(alarms_[second], 4 * kCacheLine).prefetch();
+    Footprint::around(alarms_[second], 3 * kCacheLine).prefetch();
     alarms_[next]->footprint_.prefetch();
   }
 

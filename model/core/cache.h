@@ -15,7 +15,7 @@ class Cache {
  public:
   /// Without a policy, it evicts the least recently used entry.
   explicit Cache(std::size_t capacity, std::unique_ptr<ReplacementPolicy> policy = nullptr)
-      : capacity_(capacity), policy_(std::move(policy)) {}
+      : policy_(std::move(policy)), capacity_(capacity) {}
 
   /// Null on a miss.
   const std::uint64_t* find(std::uint64_t key) {
@@ -67,11 +67,11 @@ class Cache {
   std::uint32_t evict();
   std::uint32_t add_entry();
 
-  std::size_t capacity_;
   std::unique_ptr<ReplacementPolicy> policy_;
   std::vector<Entry> entries_{1};
   std::vector<std::uint32_t> buckets_{kNone, kNone};
   unsigned shift_ = 63;
+  std::size_t capacity_;
 };
 
 }  // namespace pvrdma

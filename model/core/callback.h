@@ -28,7 +28,7 @@ class Callback {
 
  private:
   void (*call_)(const void*, Argument) = nullptr;
-  alignas(void*) std::array<std::byte, 56> storage_{};
+  alignas(void*) std::array<std::byte, 48> storage_{};
 };
 
 }  // namespace pvrdma

@@ -16,6 +16,10 @@ class DelayLine {
 
   void push(Time at, T item) {
     const Footprint footprint = footprint_of(item);
+    push(at, std::move(item), footprint);
+  }
+  /// `footprint` is what its delivery will work on.
+  void push(Time at, T item, Footprint footprint) {
     items_.push({at, std::move(item), footprint});
     if (items_.size() == 1) await_first();
   }

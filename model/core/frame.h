@@ -92,7 +92,11 @@ class alignas(kCacheLine) Frame final : public tlm::tlm_generic_payload {
   std::unique_ptr<Telemetry> telemetry_;  ///< Kept for the frame's next use.
 };
 
+/// As far as its headers, which is all that a switch reads.
 inline Footprint footprint_of(const FrameRef& frame) {
+  return {&*frame, sizeof(Frame) + kCacheLine};
+}
+inline Footprint footprint_with_bytes(const FrameRef& frame) {
   return {&*frame, sizeof(Frame) + kCacheLine + frame->get_data_length()};
 }
 

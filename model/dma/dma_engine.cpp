@@ -22,7 +22,7 @@ std::string describe_access(DmaAccess access) {
 
 /// The request of a user's module may come without one.
 DmaTag& tag_of(Payload& payload) {
-  auto* tag = payload.get_extension<DmaTag>();
+  DmaTag* tag = dma_tag_of(payload);
   if (tag == nullptr) [[unlikely]]
     payload.set_auto_extension(tag = new DmaTag);
   return *tag;
@@ -44,24 +44,27 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParams& param
           [this](DmaAccess access, std::optional<std::uint64_t> address) {
             on_translated(access, address);
           }),
-      params_(params),
-      scope_(scope),
+      target_is_ordered_(params.ordered_target),
+      read_latency_(params.read_latency),
+      request_interval_(params.request_interval),
+      issue_window_(params.issue_window),
       copy_time_(static_cast<double>(params.copy_rate)),
+      read_count_(scope, "dma.reads"),
+      write_count_(scope, "dma.writes"),
+      issue_slot_(scope, "dma.issue"),
       arrivals_([this](auto request) { on_request(*request.first, *request.second); }),
       landing_([this](DmaAccess write) {
         write_in_flight_ = false;
         answer(write, now());
         issue();
       }),
-      issue_slot_(scope, "dma.issue"),
-      read_count_(scope, "dma.reads"),
-      write_count_(scope, "dma.writes"),
+      scope_(scope),
       reading_(scope.signal("dma.read", 4, kDmaPurposeNames)),
       writing_(scope.signal("dma.write", 4, kDmaPurposeNames)),
       address_(scope.signal("dma.address", 64)),
       reads_in_flight_(scope.signal("dma.reads_in_flight", 16)) {
   if (params.key_entries != 0) {
-    keys_.emplace(
+    keys_ = std::make_unique<KeyCache>(
         params, scope, [this](DmaAccess read) { fetch_key(read); },
         [this](DmaAccess access) { on_key(access); });
   }
@@ -174,14 +177,14 @@ void DmaEngine::issue() {
     Fifo<DmaAccess>* queue = next_queue();
     if (queue == nullptr) break;
     const Time free_at = std::max(host.request_ended(), issue_slot_.free_at());
-    if (free_at > current + params_.issue_window) {
-      issue_alarm_.ring_by(free_at - params_.issue_window);
+    if (free_at > current + issue_window_) {
+      issue_alarm_.ring_by(free_at - issue_window_);
       break;
     }
     reads_in_a_row_ = queue == &reads_ ? reads_in_a_row_ + 1 : 0;
     const DmaAccess access = queue->pop();
     if (is_allowed(access)) {
-      send(access, issue_slot_.reserve(std::max(current, free_at), params_.request_interval));
+      send(access, issue_slot_.reserve(std::max(current, free_at), request_interval_));
     } else {
       access.payload->set_response_status(tlm::TLM_GENERIC_ERROR_RESPONSE);
       answer(access, current);
@@ -224,7 +227,7 @@ inline void DmaEngine::send(DmaAccess access, Time at) {
   if (access.payload->is_write()) {
     ++write_count_;
     writing_.open(tag.purpose, at);
-    write_in_flight_ = !params_.ordered_target;
+    write_in_flight_ = !target_is_ordered_;
     if (!tag.ordering.amendment.empty()) [[unlikely]]
       return send_amended(access, at);
   } else {
@@ -257,9 +260,9 @@ inline void DmaEngine::on_response(Payload& payload, Time at) {
   }
   if (payload.is_write()) {
     writing_.close(std::max(at, access.tag->engine.ready_at + kNanosecond));
-    if (!params_.ordered_target) return landing_.push(at, access);
+    if (!target_is_ordered_) return landing_.push(at, access);
   } else {
-    at += params_.read_latency + copy_time_(carried_length(payload, *access.tag));
+    at += read_latency_ + copy_time_(carried_length(payload, *access.tag));
     reading_.close(at);
     reads_in_flight_.add(-1, at);
     // Descriptors share one way onto the chip, so none overtakes another.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <systemc>
 #include <utility>
@@ -51,32 +52,35 @@ class DmaEngine : public sc_core::sc_module, public PciSettingsListener {
   void on_response(Payload& payload, Time at);
   void answer(DmaAccess access, Time at);
 
-  DmaParams params_;
-  Scope scope_;
-  PciSettings pci_;
-  ByteClock copy_time_;
-  /// Requests that are annotated with a later time.
-  DelayLine<std::pair<TargetPort*, Payload*>> arrivals_;
-  Fifo<DmaAccess> reads_;
+  alignas(kCacheLine) Fifo<DmaAccess> reads_;
   Fifo<DmaAccess> ordered_;  ///< Writes, and the reads that must not pass them.
+  bool target_is_ordered_;
   /// Of a target that may reorder: a write has left, and is not known to be visible.
   bool write_in_flight_ = false;
-  DelayLine<DmaAccess> landing_;
-  unsigned halts_ = 0;  ///< Failed writes whose clients have yet to resume.
   bool issuing_ = false;
-  unsigned reads_in_a_row_ = 0;
-  Time descriptor_on_chip_ = 0;
-  std::uint32_t resets_ = 0;
   bool was_bus_master_ = false;  ///< Since the last reset.
-  Alarm issue_alarm_{[this] { issue(); }};
-  Resource issue_slot_;
+  unsigned halts_ = 0;           ///< Failed writes whose clients have yet to resume.
+  unsigned reads_in_a_row_ = 0;
+  std::uint32_t resets_ = 0;
+  PciSettings pci_;
+  Time read_latency_;
+  Time request_interval_;
+  Time issue_window_;
+  ByteClock copy_time_;
+  Time descriptor_on_chip_ = 0;
+  std::unique_ptr<KeyCache> keys_;  ///< Without it, every key is on chip.
   Count read_count_;
   Count write_count_;
+  Resource issue_slot_;
+  /// Requests that are annotated with a later time.
+  DelayLine<std::pair<TargetPort*, Payload*>> arrivals_;
+  DelayLine<DmaAccess> landing_;
+  Alarm issue_alarm_{[this] { issue(); }};
+  Scope scope_;
   Signal reading_;
   Signal writing_;
   Signal address_;
   Signal reads_in_flight_;
-  std::optional<KeyCache> keys_;  ///< Without it, every key is on chip.
 };
 
 }  // namespace pvrdma

@@ -76,15 +76,15 @@ class DmaPort {
                       }};
   DelayLine<Request> deliveries_{[this](Request& request) { deliver(*request); }};
   Fifo<Request> fetches_;
-  Fifo<Request> writes_;
+  alignas(kCacheLine) DrainBarrier accesses_;
+  bool sending_ = false;
   /// Sent, but the engine had not queued it when the call returned, so nothing may follow it yet.
   const DmaRequest* unqueued_ = nullptr;
-  Fifo<Request> held_;
-  bool sending_ = false;
   std::uint64_t writes_ended_ = 0;
   std::uint64_t unfinished_write_bytes_ = 0;
+  Fifo<Request> writes_;
+  Fifo<Request> held_;
   std::vector<Alarm*> write_waiters_;
-  DrainBarrier accesses_;
 };
 
 }  // namespace pvrdma

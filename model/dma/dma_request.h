@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <typeinfo>
 
 #include "model/core/callback.h"
 #include "model/core/drain_barrier.h"
@@ -25,7 +26,7 @@ struct DmaResult {
 using DmaDone = Callback<const DmaResult&>;
 
 /// A pooled request to the DMA engine or the page walker, with its initiator's record of it.
-struct DmaRequest : Transaction {
+struct alignas(kCacheLine) DmaRequest final : Transaction {
   DmaRequest() {
     set_extension<DmaTag>(&tag);
     set_extension<RegionTag>(&region);
@@ -58,5 +59,12 @@ struct DmaRequest : Transaction {
   DrainBarrier::Ticket ticket = 0;
   DmaDone done;
 };
+
+/// Null if it has none. A payload's list of extensions lies elsewhere in memory, which this spares.
+inline DmaTag* dma_tag_of(Payload& payload) {
+  if (&typeid(payload) == &typeid(DmaRequest)) [[likely]]
+    return &static_cast<DmaRequest&>(payload).tag;
+  return payload.get_extension<DmaTag>();
+}
 
 }  // namespace pvrdma

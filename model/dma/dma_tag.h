@@ -70,15 +70,15 @@ struct EngineRecord {
 /// An ignorable extension on every DMA transaction.
 struct DmaTag : tlm::tlm_extension<DmaTag> {
   DmaPurpose purpose = DmaPurpose::none;
-  std::uint32_t max_read_request = 512;  ///< The function's MRRS, in bytes.
-  /// Of a read of WQEs, unless zero: the lines that they fill, which is all that the link carries.
-  std::uint32_t packed_length = 0;
   bool writes_back = false;  ///< A TLM_IGNORE_COMMAND that costs what a write does.
   /// Its data means nothing, and need be neither read nor stored.
   bool is_hollow = false;
   /// Only the link knows when a posted write lands, so it reports this milestone then.
-  OperationId operation;
   Stage stage = Stage::payload_write;
+  OperationId operation;
+  std::uint32_t max_read_request = 512;  ///< The function's MRRS, in bytes.
+  /// Of a read of WQEs, unless zero: the lines that they fill, which is all that the link carries.
+  std::uint32_t packed_length = 0;
   /// Queueing so far. The link adds its own, and the adapter reads the sum when a read returns.
   Time wait = 0;
   Time walked = 0;  ///< When its page walk ended, if it needed one.

@@ -46,7 +46,7 @@ Time PageWalker::on_request(Payload& request, Time at) {
     requests.respond(request, tlm::TLM_COMMAND_ERROR_RESPONSE, at);
     return at;
   }
-  if (const auto* tag = request.get_extension<DmaTag>()) usage_.waited += tag->wait;
+  if (const DmaTag* tag = dma_tag_of(request)) usage_.waited += tag->wait;
   if (idle_walkers_ == 0) {
     waiting_.push({&request, now(), at});
     return kNever;

@@ -31,15 +31,15 @@ std::uint64_t entry_of(const Payload& line, std::uint64_t index) {
 }  // namespace
 
 Tlb::Tlb(const DmaParams& params, const Scope& scope, Translated translated)
-    : scope_(scope),
-      translated_(std::move(translated)),
+    : hit_count_(scope, "dma.tlb_hits"),
+      miss_count_(scope, "dma.tlb_misses"),
       cache_(params.tlb_entries, make_replacement(params.tlb_policy, params.tlb_entries)),
+      translated_(std::move(translated)),
       line_(params.tlb_line),
       walker_(
           "translate", [this](Payload& request, Time at) { on_response(request, at); },
           [this] { serve_backlog(); }),
-      hit_count_(scope, "dma.tlb_hits"),
-      miss_count_(scope, "dma.tlb_misses") {}
+      scope_(scope) {}
 
 inline std::uint64_t Tlb::find(const Location& location) {
   const std::uint64_t* page = cache_.find(cache_key(location));

@@ -55,16 +55,16 @@ class Tlb {
   void fill(Miss& miss);
   void serve_backlog();
 
-  Scope scope_;
-  Translated translated_;
+  Count hit_count_;
+  Count miss_count_;
   Cache cache_;
+  Translated translated_;
   std::uint64_t line_;
   std::deque<Miss> misses_;
   Fifo<Waiter> backlog_;  ///< Behind a request that the walker has no room for.
   InitiatorPort walker_;
   DelayLine<Miss*> fills_{[this](Miss* miss) { fill(*miss); }};
-  Count hit_count_;
-  Count miss_count_;
+  Scope scope_;
 };
 
 }  // namespace pvrdma

@@ -1,5 +1,6 @@
 #include "sim/fabric/cable.h"
 
+#include <bit>
 #include <utility>
 
 #include "sim/fabric/frame_headers.h"
@@ -8,13 +9,13 @@ namespace pvrdma::sim {
 
 Cable::Cable(const LinkParams& params, const Scope& scope, const std::string& prefix,
              Time lookahead, Departure on_departure)
-    : params_(params),
-      clock_(rate()),
-      lookahead_(lookahead),
-      on_departure_(std::move(on_departure)),
-      port_(scope, prefix + ".tx"),
+    : port_(scope, prefix + ".tx"),
       frames_(scope, prefix + ".tx_frames"),
       bytes_(scope, prefix + ".tx_wire_bytes"),
+      on_departure_(std::move(on_departure)),
+      clock_(rate_of(params)),
+      lookahead_(lookahead),
+      params_(params),
       pauses_(scope, prefix + ".pauses_received"),
       frame_signal_(scope.signal(prefix + ".tx_frame_bytes", 16)),
       paused_signal_(scope.signal(prefix + ".paused", 1)),
@@ -38,6 +39,7 @@ Time Cable::transmit(QueuedFrame& queued) {
 void Cable::enqueue(QueuedFrame queued) {
   if (sendable() == 0 && !is_paused(queued.priority)) {
     const Time start = std::max(queued.ready, port_.free_at());
+    alarm_.expect(footprint_of(queued.frame));
     alarm_.ring_by(start - std::min(start, lookahead_));
   }
   queues_.push(std::move(queued));
@@ -46,7 +48,11 @@ void Cable::enqueue(QueuedFrame queued) {
 void Cable::drain() {
   const Time horizon = now() + lookahead_;
   while (sendable() != 0) {
-    if (port_.free_at() > horizon) return alarm_.ring_by(port_.free_at() - lookahead_);
+    if (port_.free_at() > horizon) {
+      const unsigned likeliest = std::bit_width(sendable()) - 1;
+      alarm_.expect(footprint_of(queues_[likeliest].front().frame));
+      return alarm_.ring_by(port_.free_at() - lookahead_);
+    }
     const unsigned priority = queues_.choose(sendable());
     const Time ready = queues_[priority].front().ready;
     if (ready > horizon) return alarm_.ring_by(ready - lookahead_);
@@ -60,7 +66,7 @@ void Cable::obey(PauseRequest request) {
   paused_ = (request.pause ? paused_ | request.priorities : paused_ & ~request.priorities) | stuck_;
   paused_signal_.set(paused_ != 0, now());
   priorities_signal_.set(paused_, now());
-  if (on_pause) on_pause(paused_);
+  if (on_pause_) on_pause_(paused_);
   drain();
 }
 

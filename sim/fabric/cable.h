@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <utility>
 
 #include "model/core/alarm.h"
 #include "model/core/byte_clock.h"
@@ -16,7 +17,7 @@
 namespace pvrdma::sim {
 
 /// One direction of a cable, with the port that drives it: one frame at a time, unless paused.
-class Cable {
+class alignas(kCacheLine) Cable {
  public:
   /// Called when a frame's place is settled. Both times are at the near end.
   using Departure = std::function<void(QueuedFrame&, Time first_bit, Time last_bit)>;
@@ -29,7 +30,7 @@ class Cable {
   const LinkParams& params() const { return params_; }
   Time time_of(std::uint64_t bytes) const { return clock_(bytes); }
   /// In bits a second, less the overhead.
-  double rate() const { return static_cast<double>(params_.rate) * (1 - params_.overhead); }
+  double rate() const { return rate_of(params_); }
   std::uint64_t bytes_sent() const { return bytes_.value(); }
   Time busy() const { return port_.usage().busy; }
   std::uint64_t pauses_received() const { return pauses_.value(); }
@@ -55,8 +56,8 @@ class Cable {
   void hear_pause(std::uint8_t priorities, bool pause, Time at) {
     requests_.push(at, {priorities, pause});
   }
-  /// Told of the paused priorities whenever the far end changes them.
-  std::function<void(std::uint8_t)> on_pause;
+  /// `listener` is told of the paused priorities whenever the far end changes them.
+  void on_pause(std::function<void(std::uint8_t)> listener) { on_pause_ = std::move(listener); }
   void pause_for_good() { paused_ = stuck_ = 0xff; }
 
  private:
@@ -65,26 +66,30 @@ class Cable {
     bool pause = false;
   };
 
+  static double rate_of(const LinkParams& params) {
+    return static_cast<double>(params.rate) * (1 - params.overhead);
+  }
   std::uint8_t sendable() const { return queues_.waiting() & ~paused_; }
   void drain();
   void obey(PauseRequest request);
 
-  LinkParams params_;
-  ByteClock clock_;
-  Time lookahead_;
-  Departure on_departure_;
   Resource port_;
   Count frames_;
   Count bytes_;
+  Departure on_departure_;
+  ByteClock clock_;
+  Time lookahead_;
+  LinkParams params_;
+  DelayLine<PauseRequest> requests_{[this](PauseRequest request) { obey(request); }};
+  std::function<void(std::uint8_t)> on_pause_;
   Count pauses_;
   Signal frame_signal_;
   Signal paused_signal_;
   Signal priorities_signal_;
+  Alarm alarm_{[this] { drain(); }};
   std::uint8_t paused_ = 0;
   std::uint8_t stuck_ = 0;
   PriorityQueues queues_;
-  DelayLine<PauseRequest> requests_{[this](PauseRequest request) { obey(request); }};
-  Alarm alarm_{[this] { drain(); }};
 };
 
 }  // namespace pvrdma::sim

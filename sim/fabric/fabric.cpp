@@ -92,7 +92,7 @@ std::vector<DirectedLink> Fabric::links() {
 std::uint64_t Fabric::longest_path() const { return switches_ ? switches_->longest_path() : 0; }
 
 void Fabric::on_pause(std::size_t node, std::function<void(std::uint8_t)> listener) {
-  ports_.at(node)->uplink.cable().on_pause = std::move(listener);
+  ports_.at(node)->uplink.cable().on_pause(std::move(listener));
 }
 
 void Fabric::inject(std::size_t node, std::span<const std::uint8_t> frame) {

@@ -10,30 +10,31 @@ void PriorityQueues::share_below(unsigned strict_from,
   constexpr std::uint32_t kBytesForEachWeight = 1024;
   strict_ = static_cast<std::uint8_t>(0xff << strict_from);
   for (unsigned priority = 0; priority < kPriorities; ++priority)
-    quantum_[priority] = kBytesForEachWeight * static_cast<std::uint32_t>(weights[priority]);
+    queues_[priority].quantum = kBytesForEachWeight * static_cast<std::uint32_t>(weights[priority]);
 }
 
 void PriorityQueues::push(QueuedFrame queued) {
   waiting_ |= 1U << queued.priority;
-  queues_[queued.priority].push(std::move(queued));
+  queues_[queued.priority].frames.push(std::move(queued));
 }
 
 unsigned PriorityQueues::choose(std::uint8_t among) {
   if (const unsigned strict = among & strict_; strict != 0) return std::bit_width(strict) - 1;
   const auto takes_part = [&] { return (among >> turn_ & 1) != 0; };
-  while (!takes_part() || deficit_[turn_] < queues_[turn_].front().frame->size()) {
+  while (!takes_part() || queues_[turn_].deficit < queues_[turn_].frames.front().frame->size()) {
     turn_ = (turn_ + 1) % kPriorities;
-    if (takes_part()) deficit_[turn_] += quantum_[turn_];
+    if (takes_part()) queues_[turn_].deficit += queues_[turn_].quantum;
   }
   return turn_;
 }
 
 QueuedFrame PriorityQueues::pop(unsigned priority) {
-  QueuedFrame queued = queues_[priority].pop();
-  if ((strict_ >> priority & 1) == 0) deficit_[priority] -= queued.frame->size();
-  if (queues_[priority].empty()) {
+  Queue& queue = queues_[priority];
+  QueuedFrame queued = queue.frames.pop();
+  if ((strict_ >> priority & 1) == 0) queue.deficit -= queued.frame->size();
+  if (queue.frames.empty()) {
     waiting_ &= ~(1U << priority);
-    deficit_[priority] = 0;
+    queue.deficit = 0;
   }
   return queued;
 }

@@ -23,19 +23,23 @@ class PriorityQueues {
   void share_below(unsigned strict_from, const std::array<std::uint64_t, kPriorities>& weights);
 
   std::uint8_t waiting() const { return waiting_; }
-  const Fifo<QueuedFrame>& operator[](unsigned priority) const { return queues_[priority]; }
+  const Fifo<QueuedFrame>& operator[](unsigned priority) const { return queues_[priority].frames; }
   void push(QueuedFrame queued);
   /// Whose turn it is among some that are waiting. The answer holds until the queues change.
   unsigned choose(std::uint8_t among);
   QueuedFrame pop(unsigned priority);
 
  private:
+  struct Queue {
+    Fifo<QueuedFrame> frames;
+    std::uint32_t quantum = 0;
+    std::uint32_t deficit = 0;
+  };
+
   std::uint8_t waiting_ = 0;
   std::uint8_t strict_ = 0xff;
   std::uint8_t turn_ = 0;
-  std::array<Fifo<QueuedFrame>, kPriorities> queues_;
-  std::array<std::uint32_t, kPriorities> quantum_{};
-  std::array<std::uint32_t, kPriorities> deficit_{};
+  std::array<Queue, kPriorities> queues_;
 };
 
 }  // namespace pvrdma::sim

@@ -27,23 +27,24 @@ void report_drop(const Switch::Port& at, Frame& frame) {
 Switch::Port::Port(Switch& its_switch, const PortConfig& config)
     : owner(its_switch),
       index(static_cast<std::uint32_t>(owner.ports_.size())),
-      scope(config.scope),
       further_hops(config.further_hops),
-      cable(config.link, scope, "switch", 0,
+      cable(config.link, config.scope, "switch", 0,
             [this](QueuedFrame& frame, Time first_bit, Time last_bit) {
               owner.depart(*this, frame, first_bit, last_bit);
             }),
       crossing([this](FrameRef& frame) { owner.forward(*this, frame); }),
       limits(config.limits),
-      pauses(cable, scope, "switch", config.address),
-      marker(owner.params_.ecn, owner.params_.scale_of(config.link), scope, owner.seed_),
+      peak(config.scope, "switch.peak_queue_bytes"),
+      marker(owner.params_.ecn, owner.params_.scale_of(config.link), config.scope, owner.seed_),
+      pauses(cable, config.scope, "switch", config.address),
+      scope(config.scope),
       dropped(scope, "switch.dropped"),
       unroutable(scope, "switch.unroutable"),
-      peak(scope, "switch.peak_queue_bytes"),
       queue_signal(scope.signal("switch.queue_bytes", 32)) {
   cable.queues().share_below(static_cast<unsigned>(owner.params_.strict_from),
                              owner.params_.weights);
-  if (config.link.loss > 0) loss.emplace(scope, "link.lost", config.link.loss, owner.seed_);
+  if (config.link.loss > 0)
+    loss = std::make_unique<Fault>(scope, "link.lost", config.link.loss, owner.seed_);
 }
 
 Switch::Switch(const SwitchParams& params, std::uint64_t seed, Router router)

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "model/core/delay_line.h"
@@ -37,24 +36,24 @@ class Switch {
 
     Switch& owner;
     std::uint32_t index;
-    Scope scope;
+    bool floods = true;  ///< Whether it is on the tree that broadcasts follow.
     std::uint64_t further_hops;
+    Time core_free_at = 0;
     Downlink* node = nullptr;  ///< At the far end is this, or else `peer`.
     Port* peer = nullptr;
-    bool floods = true;  ///< Whether it is on the tree that broadcasts follow.
+    std::unique_ptr<Fault> loss;
     Cable cable;
     DelayLine<FrameRef> crossing;
-    Time core_free_at = 0;
     SwitchBuffer::Limits limits;
-    std::array<SwitchBuffer::Account, kPriorities> accounts;
-    std::array<std::uint64_t, kPriorities> queued{};
     QueueGauge all_queued;
-    PauseSender pauses;
+    Count peak;
     EcnMarker marker;
-    std::optional<Fault> loss;
+    std::array<std::uint64_t, kPriorities> queued{};
+    std::array<SwitchBuffer::Account, kPriorities> accounts;
+    PauseSender pauses;
+    Scope scope;
     Count dropped;
     Count unroutable;
-    Count peak;
     Signal queue_signal;
   };
 

@@ -41,8 +41,8 @@ class Uplink {
   TargetPort port_;
   Scope scope_;
   const Fabric::Tap& tap_;
-  Cable cable_;
   Sink sink_;
+  Cable cable_;
   Fault loss_;
   Fault corruption_;
   Fault duplication_;

@@ -18,22 +18,24 @@ bool is_message(const Payload& payload) {
 DmaTarget::DmaTarget(const sc_core::sc_module_name& name, const HostParams& params,
                      const Scope& scope, PcieLanes& lanes, HostMemory& memory)
     : sc_module(name),
-      scope_(scope),
       lanes_(lanes),
       memory_(memory),
-      params_(params.memory),
+      read_latency_(params.memory.latency),
+      write_latency_(params.memory.write_latency),
       all_tags_(static_cast<std::uint32_t>(params.pcie.tags)),
       free_tags_(all_tags_),
       tag_usage_(scope, "pcie.read_tags", all_tags_),
       header_credits_(scope, "pcie.wait_ps.posted_headers", params.pcie.posted_headers),
       data_credits_(scope, "pcie.wait_ps.posted_data", params.pcie.posted_data),
+      mean_spread_(params.memory.spread),
+      scope_(scope),
       unmapped_(scope, "host.unmapped_dma"),
       write_signal_(scope.signal("pcie.write", 4, kDmaPurposeNames)),
       request_signal_(scope.signal("pcie.read_request", 4, kDmaPurposeNames)),
       completion_signal_(scope.signal("pcie.read_completion", 4, kDmaPurposeNames)),
       landed_signal_(scope.signal("host.landed", 4, kDmaPurposeNames)) {
-  if (params_.iommu) iommu_.emplace(params_, scope);
-  if (params_.spread != 0)
+  if (params.memory.iommu) iommu_ = std::make_unique<Iommu>(params.memory, scope);
+  if (mean_spread_ != 0)
     spread_ = std::make_unique<Random>(params.seed, "memory of " + scope.name());
 }
 
@@ -42,7 +44,7 @@ Time DmaTarget::on_request(Payload& payload, Time at) {
     port_.respond(payload, tlm::TLM_BURST_ERROR_RESPONSE, at);
     return at;
   }
-  auto* tag = payload.get_extension<DmaTag>();
+  DmaTag* tag = dma_tag_of(payload);
   const Transfer transfer{&payload, tag != nullptr ? tag : &untagged_, at};
   if (transfer.tag->writes_back) [[unlikely]]
     return write_back(transfer);
@@ -78,7 +80,7 @@ inline void DmaTarget::return_credits(Time visible) {
 
 Time DmaTarget::write_back(const Transfer& write) {
   const Time link_free = transmit(write);
-  return_credits(link_free + lanes_.latency + params_.write_latency);
+  return_credits(link_free + lanes_.latency + write_latency_);
   port_.respond(*write.payload, tlm::TLM_OK_RESPONSE, link_free);
   return link_free;
 }
@@ -95,7 +97,7 @@ Time DmaTarget::post(const Transfer& write) {
     return link_free;
   }
 
-  Time visible = link_free + lanes_.latency + params_.write_latency;
+  Time visible = link_free + lanes_.latency + write_latency_;
   if (iommu_ && !message) {
     const Time arrival = link_free + lanes_.latency;
     const Iommu::Translation translation = iommu_->translate(payload.get_address(), arrival);
@@ -180,11 +182,11 @@ Time DmaTarget::send_request(Transfer read) {
     read.tag->wait += translation.started - arrival;
     arrival = translation.done;
   }
-  Time data_ready = arrival + params_.latency;
+  Time data_ready = arrival + read_latency_;
   if (spread_)
-    data_ready += static_cast<Time>(spread_->exponential() * static_cast<double>(params_.spread));
+    data_ready += static_cast<Time>(spread_->exponential() * static_cast<double>(mean_spread_));
   if (read.tags > all_tags_) {
-    const Time round_trip = first_request + 2 * lanes_.latency + params_.latency;
+    const Time round_trip = first_request + 2 * lanes_.latency + read_latency_;
     data_ready += (read.tags - 1) / all_tags_ * round_trip;
     read.tags = all_tags_;
   }

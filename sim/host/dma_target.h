@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <tlm>
 #include <utility>
 
@@ -78,30 +77,31 @@ class DmaTarget : public sc_core::sc_module {
 
   TargetPort port_{"socket", [this](Payload& payload, Time at) { return on_request(payload, at); },
                    [this](Payload& payload) { return debug(payload); }};
-  Scope scope_;
   PcieLanes& lanes_;
   HostMemory& memory_;
-  MemoryParams params_;
-  std::optional<Iommu> iommu_;
-  std::function<void(std::uint32_t)> on_message_;
-  DmaTag untagged_;
+  std::unique_ptr<Iommu> iommu_;
+  std::unique_ptr<Random> spread_;
+  Time read_latency_;
+  Time write_latency_;
+  Time writes_visible_ = 0;
+  std::uint32_t all_tags_;
+  std::uint32_t free_tags_;
 
   // Declared before the reads' alarm, so that a write lands before a read of the same instant.
   DelayLine<Transfer> posted_{[this](const Transfer& write) { land(write); }};
-  Time writes_visible_ = 0;
   Fifo<Transfer> reads_;
   Alarm read_alarm_{[this] { complete_reads(); }};
-
-  std::uint32_t all_tags_;
-  std::uint32_t free_tags_;
   Fifo<TagReturn> returning_;
   Fifo<Transfer> starved_;
-  Alarm tag_alarm_{[this] { feed_starved(); }};
   Meter tag_usage_;
   PostedCredits header_credits_;
   PostedCredits data_credits_;
-  std::unique_ptr<Random> spread_;
 
+  Alarm tag_alarm_{[this] { feed_starved(); }};
+  Time mean_spread_;
+  Scope scope_;
+  std::function<void(std::uint32_t)> on_message_;
+  DmaTag untagged_;
   std::array<TrafficCount, kDmaPurposeNames.size()> read_counts_;
   std::array<TrafficCount, kDmaPurposeNames.size()> write_counts_;
   Count unmapped_;

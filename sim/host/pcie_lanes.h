@@ -9,25 +9,25 @@
 #include <string_view>
 
 #include "model/core/byte_clock.h"
+#include "model/core/prefetch.h"
 #include "model/core/scope.h"
 #include "sim/host/host_params.h"
 
 namespace pvrdma::sim {
 
 /// The two directions of a PCIe link, and how long TLPs occupy them.
-class PcieLanes {
+class alignas(kCacheLine) PcieLanes {
  public:
   PcieLanes(const PcieParams& params, const Scope& scope)
       : up(scope, "pcie.upstream"),
         down(scope, "pcie.downstream"),
         latency(params.latency),
-        params_(params),
-        clock_(params.tlp_rate()) {
-    if (!params.uses_flits()) return;
-    // The sequence number, LCRC and framing of each TLP give way to the flit's.
-    for (std::uint64_t* overhead : {&params_.request_overhead, &params_.completion_overhead})
-      *overhead -= std::min<std::uint64_t>(*overhead - 1, 8);
-  }
+        clock_(params.tlp_rate()),
+        largest_write_(static_cast<std::uint16_t>(params.mps)),
+        largest_completion_(
+            static_cast<std::uint16_t>(std::min(params.mps, params.max_completion))),
+        request_overhead_(overhead_of(params.request_overhead, params)),
+        completion_overhead_(overhead_of(params.completion_overhead, params)) {}
 
   /// How many TLPs carry these bytes, if none crosses a multiple of `limit`, a power of two.
   static std::uint32_t pieces(std::uint64_t address, std::uint32_t length, std::uint64_t limit) {
@@ -37,23 +37,23 @@ class PcieLanes {
 
   std::uint32_t write_tlps(std::uint64_t address, std::uint32_t length,
                            std::uint64_t limit = 4096) const {
-    return pieces(address, length, std::min(limit, params_.mps));
+    return pieces(address, length, std::min<std::uint64_t>(limit, largest_write_));
   }
   std::uint32_t completion_tlps(std::uint64_t address, std::uint32_t length,
                                 std::uint64_t request) const {
-    return pieces(address, length, std::min({request, params_.mps, params_.max_completion}));
+    return pieces(address, length, std::min<std::uint64_t>(request, largest_completion_));
   }
 
   Time write_time(std::uint64_t address, std::uint32_t length, std::uint64_t limit = 4096) const {
     return clock_(padded(address, length) +
-                  write_tlps(address, length, limit) * params_.request_overhead);
+                  std::uint64_t{write_tlps(address, length, limit)} * request_overhead_);
   }
   Time request_time(std::uint32_t requests) const {
-    return clock_(requests * params_.request_overhead);
+    return clock_(std::uint64_t{requests} * request_overhead_);
   }
   Time completion_time(std::uint64_t address, std::uint32_t length, std::uint64_t request) const {
     return clock_(padded(address, length) +
-                  completion_tlps(address, length, request) * params_.completion_overhead);
+                  std::uint64_t{completion_tlps(address, length, request)} * completion_overhead_);
   }
 
   Resource up;
@@ -66,8 +66,17 @@ class PcieLanes {
     return (address % 4 + length + 3) & ~std::uint64_t{3};
   }
 
-  PcieParams params_;
+  /// In a flit, the sequence number, LCRC and framing of each TLP give way to the flit's.
+  static std::uint32_t overhead_of(std::uint64_t stated, const PcieParams& params) {
+    const std::uint64_t spared = params.uses_flits() ? std::min<std::uint64_t>(stated - 1, 8) : 0;
+    return static_cast<std::uint32_t>(stated - spared);
+  }
+
   ByteClock clock_;
+  std::uint16_t largest_write_;
+  std::uint16_t largest_completion_;
+  std::uint32_t request_overhead_;
+  std::uint32_t completion_overhead_;
 };
 
 inline constexpr std::string_view kTrafficPrefix = "pcie.";
@@ -76,7 +85,7 @@ inline constexpr std::string_view kTrafficTlpsSuffix = ".tlps";
 
 /// The counters "pcie.KIND", "pcie.KIND.bytes" and "pcie.KIND.tlps", which appear with the first
 /// transaction.
-class TrafficCount {
+class alignas(kCacheLine) TrafficCount {
  public:
   void add(const Scope& scope, std::string_view group, std::string_view kind, std::uint32_t bytes,
            std::uint32_t tlps) {

@@ -5,11 +5,11 @@
 namespace pvrdma {
 
 ContextCache::ContextCache(QpEnvironment& env, OnArrival on_arrival)
-    : env_(env),
-      on_arrival_(std::move(on_arrival)),
-      resident_(env.params.cache_entries,
+    : resident_(env.params.cache_entries,
                 make_replacement(env.params.cache_policy, env.params.cache_entries)),
       hits_(env.scope, "qp.cache_hits"),
+      env_(env),
+      on_arrival_(std::move(on_arrival)),
       misses_(env.scope, "qp.cache_misses"),
       usage_(env.scope, "qp.context_fetches", env.params.context_fetches) {}
 

@@ -69,13 +69,13 @@ class ContextCache {
   void end_fetch(Time started);
   void deliver(Miss miss);
 
+  alignas(kCacheLine) Cache resident_;
+  std::vector<Entry> qps_;
+  Count hits_;
   QpEnvironment& env_;
   OnArrival on_arrival_;
-  Cache resident_;
-  std::vector<Entry> qps_;
   Fifo<Miss> misses_waiting_;
   std::uint64_t fetches_ = 0;
-  Count hits_;
   Count misses_;
   Meter usage_;
 };

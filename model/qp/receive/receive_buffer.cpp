@@ -72,7 +72,8 @@ void ReceiveBuffer::admit(FrameRef frame, Time arrival) {
   env_.scope.milestone(tag.operation, Stage::receive, decided, start - tag.arrived);
   held_bytes_ += frame->size();
   held_signal_.add(static_cast<std::int64_t>(frame->size()), std::max(arrival, now()));
-  pipeline_.push(decided, std::move(frame));
+  const Footprint footprint = footprint_with_bytes(frame);
+  pipeline_.push(decided, std::move(frame), footprint);
 }
 
 void ReceiveBuffer::on_decision_due(FrameRef& frame) {

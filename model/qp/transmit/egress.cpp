@@ -33,6 +33,7 @@ Egress::Egress(QpEnvironment& env, const SendContexts& contexts, const SendEngin
 void Egress::offer(const SendEngine& engine, unsigned priority) {
   lanes_[priority].offering |= std::uint64_t{1} << engine.index();
   offered_ |= 1U << priority;
+  alarm_.expect({&engine.oldest(priority), sizeof(Outbound)});
   pump_by(engine.ready_at(priority));
 }
 
@@ -141,11 +142,12 @@ SendEngine* Egress::choose_engine(unsigned priority, Time& earliest) {
     if (ready == kNever) {
       lane.offering &= ~(std::uint64_t{1} << index);
     } else if (ready > current || free_at_ > current) {
+      if (ready < earliest) alarm_.expect({&engine.oldest(priority), sizeof(Outbound)});
       earliest = std::min(earliest, ready);
     } else if (!engines_.have_weights()) {
       return &engine;
     } else if (chosen == nullptr ||
-               engine.virtual_time(priority) < chosen->virtual_time(priority)) {
+               engine.oldest(priority).virtual_time < chosen->oldest(priority).virtual_time) {
       chosen = &engine;
     }
   }

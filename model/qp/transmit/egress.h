@@ -76,17 +76,17 @@ class Egress {
   Datapath& datapath_;
   Loopback loopback_;
   InitiatorPort port_{"ethernet_out", {}, [this] { resume(port_.request_ended()); }};
+  Time free_at_ = 0;
+  Time passed_at_ = 0;
+  Count tx_packets_{env_.scope, "roce.tx_packets"};
+  Count tx_data_packets_{env_.scope, "roce.tx_data_packets"};
+  Alarm alarm_{[this] { pump(); }};
+  bool paused_ = false;  ///< The latest frame has not been taken.
   // Each has a bit for each priority.
   unsigned replying_ = 0;
   unsigned offered_ = 0;
   unsigned paused_priorities_ = 0;
   std::array<Lane, roce::kPriorities> lanes_;
-  Time free_at_ = 0;
-  Time passed_at_ = 0;
-  bool paused_ = false;  ///< The latest frame has not been taken.
-  Alarm alarm_{[this] { pump(); }};
-  Count tx_packets_{env_.scope, "roce.tx_packets"};
-  Count tx_data_packets_{env_.scope, "roce.tx_data_packets"};
   Count acks_coalesced_{env_.scope, "roce.acks_coalesced"};
   FrameSignals signals_;
   Signal paused_signal_;

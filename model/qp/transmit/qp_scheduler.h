@@ -33,7 +33,7 @@ class QpScheduler {
       return due_.push({context.virtual_time, {SendRef(context), now()}});
     turns_.push({SendRef(context), now()});
   }
-  bool empty() const { return turns_.empty() && due_.empty() && offered_.empty(); }
+  bool empty() const { return turns_.empty() && due_.empty() && (!policy_ || offered_.empty()); }
   Turn take_turn() {
     if (!turns_.empty()) return turns_.pop();
     return policy_ ? ask_policy() : take_first_due();

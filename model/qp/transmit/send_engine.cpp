@@ -10,15 +10,15 @@
 namespace pvrdma {
 
 SendEngine::SendEngine(const Services& services, VirtualClocks& clocks, std::uint32_t index)
-    : env_(services.env),
-      services_(services),
+    : index_(index),
       clocks_(clocks),
-      index_(index),
+      env_(services.env),
+      services_(services),
       slot_(env_.scope, fmt::format("qp.send_engine.{}", index)),
       qp_signal_(env_.scope.signal(fmt::format("qp.engine{}.launch_qp", index), 16)),
       buffered_signal_(env_.scope.signal(fmt::format("qp.engine{}.buffered", index), 28)) {
   lanes_[0] = std::make_unique<Lane>(env_.params.scheduler, 0);
-  if (QpCosts::exist(env_.params)) costs_.emplace(env_);
+  if (QpCosts::exist(env_.params)) costs_ = std::make_unique<QpCosts>(env_);
 }
 
 SendEngine::Lane& SendEngine::lane_of(const SendContext& context) {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -45,7 +44,7 @@ using VirtualClocks = std::array<std::uint64_t, roce::kPriorities>;
 
 /// One send DMA engine, with a pipeline and a buffer for each priority. Payloads are fetched side
 /// by side, and the packets of a priority leave in the order of their launch.
-class SendEngine {
+class alignas(kCacheLine) SendEngine {
  public:
   /// What all send engines share.
   struct Services {
@@ -75,24 +74,22 @@ class SendEngine {
 
   /// When the oldest packet can go; kNever if there is none, or its payload is not yet promised.
   Time ready_at(unsigned priority) const;
-  /// Of that packet.
-  std::uint64_t virtual_time(unsigned priority) const {
-    return lanes_[priority]->pipeline.front().virtual_time;
-  }
+  /// There must be one.
+  const Outbound& oldest(unsigned priority) const { return lanes_[priority]->pipeline.front(); }
   /// The packet has no frame if it is no longer wanted. The priority's last pause ended at
   /// `resumed_at`.
   Outbound take(unsigned priority, Time resumed_at);
 
  private:
-  struct Lane {
+  struct alignas(kCacheLine) Lane {
     Lane(const std::string& policy, std::uint8_t its_priority)
-        : scheduler(policy), priority(its_priority) {}
-    QpScheduler scheduler;
+        : priority(its_priority), scheduler(policy) {}
     Fifo<Outbound> pipeline;
     std::uint64_t taken = 0;
     std::uint64_t buffered = 0;
     Stage held_by = Stage::schedule;  ///< What the packets that filled the buffer were waiting for.
     std::uint8_t priority;
+    QpScheduler scheduler;
   };
 
   Lane& lane_of(const SendContext& context);
@@ -108,25 +105,25 @@ class SendEngine {
   void on_payload(Lane& lane, std::uint64_t position, const DmaResult& result);
   void report_stages(const Outbound& packet, Time resumed_at) const;
 
-  QpEnvironment& env_;
-  Services services_;
-  VirtualClocks& clocks_;
   std::uint32_t index_;
   unsigned waiting_ = 0;  ///< A bit for each lane that has a QP waiting.
-  std::array<std::unique_ptr<Lane>, roce::kPriorities> lanes_;
+  VirtualClocks& clocks_;
   SendContext* serving_ = nullptr;
   Lane* serving_lane_ = nullptr;
   std::uint64_t buffered_ = 0;
+  Time full_since_ = kNever;  ///< When a QP's turn found no room in the buffer.
+  std::unique_ptr<QpCosts> costs_;
+  std::array<std::unique_ptr<Lane>, roce::kPriorities> lanes_;
+  QpEnvironment& env_;
+  Services services_;
   Resource slot_;
+  Count full_time_{env_.scope, "qp.wait_ps.tx_buffer"};
   Alarm alarm_{[this] { run(); }};
   Signal qp_signal_;
   Signal buffered_signal_;
-  std::optional<QpCosts> costs_;
   HeldQps held_{[this](SendContext& context) {
     if (add_turn(context, true)) ring_when_free();
   }};
-  Time full_since_ = kNever;  ///< When a QP's turn found no room in the buffer.
-  Count full_time_{env_.scope, "qp.wait_ps.tx_buffer"};
 };
 
 /// The adapter's send engines. A QP's number chooses its own.

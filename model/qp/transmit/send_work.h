@@ -60,8 +60,8 @@ class SendWork final : public PacketSource {
   Acknowledgements& acks_;
   WqeTable& wqes_;
   const Pacer& pacer_;
-  FastRegistration registration_;
   bool quiesced_ = false;
+  FastRegistration registration_;
   Count retransmits_{env_.scope, "roce.retransmits"};
   /// By Starvation: how long QPs have waited, summed over them.
   std::array<Count, 4> starved_{{{env_.scope, "qp.wait_ps.read_limit"},
