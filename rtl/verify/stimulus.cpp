@@ -119,7 +119,9 @@ Beat Stimulus::next_beat(Stream input, bool valid) {
   if (input == Stream::setup) {
     if (valid && !first_setups_.empty()) return Beat(first_setups_.pop());
     const auto kind = random_.chance(0.5) ? ObjectKind::cq : static_cast<ObjectKind>(below(3));
-    SliceSetup next = setup(kind, handle(kind), !random_.chance(phase_.removal));
+    // Not as an argument: compilers differ in their order, and so would a seed's stimulus.
+    const bool present = !random_.chance(phase_.removal);
+    SliceSetup next = setup(kind, handle(kind), present);
     if (random_.chance(phase_.illegal)) {
       // Either no kind at all, or the highest handles, which small tables cannot hold.
       if (handle_range_ > kHandlesInUse || random_.chance(0.3)) next.kind = ObjectKind{3};
