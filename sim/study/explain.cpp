@@ -90,6 +90,12 @@ bool is_in_use(std::string_view name, const Outcome& baseline) {
   return !shapes_pool || differs("switch.shared_buffer", format_quantity(0, Unit::size));
 }
 
+/// These describe the TLM slice. RTL takes the cycles that it takes.
+bool is_fixed_by_rtl(std::string_view name, SliceMode slice) {
+  return slice != SliceMode::tlm &&
+         (name == "slice.latency_cycles" || name == "slice.cq_extra_cycles");
+}
+
 /// Half and double for a number, and every other value of anything else.
 std::vector<std::string> neighbours_of(const Parameter& parameter, const std::string& value) {
   std::vector<std::string> values = parameter.choices;
@@ -127,7 +133,9 @@ std::vector<Explanation::Effect> plan_effects(const Config& base, const Outcome&
   std::vector<Explanation::Effect> effects;
   for (const auto& [key, value] : baseline.params) {
     const Parameter& parameter = table.at(without_node(key));
-    if (!is_design_choice(parameter.name) || !is_in_use(parameter.name, baseline)) continue;
+    if (!is_design_choice(parameter.name) || !is_in_use(parameter.name, baseline) ||
+        is_fixed_by_rtl(parameter.name, base.slice))
+      continue;
     Explanation::Effect effect{.key = key, .value = value};
     for (const std::string& other : neighbours_of(parameter, value)) {
       Config trial = base;

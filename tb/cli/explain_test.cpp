@@ -40,5 +40,18 @@ TEST(Explain, MarksEffectsThatTheSeedsSwampAndWarnsOfUndeterminedOnes) {
   EXPECT_EQ(effect_of(json, "pcie.latency")["within_spread"], false);
 }
 
+TEST(SlowExplain, VariesTheCyclesOfTheTlmSliceButNotOfRtl) {
+  const auto keys_tried = [](const std::string& slice) {
+    const Json json = json_of("explain write_lat -n 5 --slice " + slice);
+    std::vector<std::string> keys;
+    for (const Json& effect : json["effects"]) keys.push_back(effect["key"]);
+    return keys;
+  };
+  const auto has_cycles = ::testing::Contains(::testing::MatchesRegex("slice.*_cycles"));
+  EXPECT_THAT(keys_tried("tlm"), has_cycles.Times(2));
+  EXPECT_THAT(keys_tried("lockstep"),
+              ::testing::AllOf(has_cycles.Times(0), ::testing::Contains("slice.clock")));
+}
+
 }  // namespace
 }  // namespace pvrdma::sim
