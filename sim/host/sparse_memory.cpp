@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace pvrdma::sim {
 namespace {
@@ -10,7 +11,6 @@ constexpr std::uint64_t kSparseBase = 0x7000'0000'0000;
 /// A bus address has its page size in the bits from here up.
 constexpr unsigned kShiftBits = 42;
 constexpr std::uint64_t kLineSize = 64;
-constexpr std::uint64_t kHintReach = 1 << 16;
 
 /// Scatters the pages, and is its own inverse.
 std::uint64_t scattered(std::uint64_t offset, std::uint32_t page_shift) {
@@ -34,36 +34,41 @@ void for_each_line(std::uint64_t offset, std::size_t length, Visit visit) {
 std::uint64_t SparseMemory::allocate(std::uint64_t size, std::uint32_t page_shift) {
   const std::uint64_t page = std::uint64_t{1} << page_shift;
   const std::uint64_t used =
-      entries_.empty() ? 0 : entries_.back().start + entries_.back().extent->size - kSparseBase;
+      entries_.empty() ? 0 : entries_.back().start + entries_.back().size - kSparseBase;
   // A gap stays unmapped, so that running off the end of a buffer is caught.
   const std::uint64_t start = (used + kHostPageSize + page - 1) / page * page;
   if (size > kCapacity || start + size > kCapacity) {
     throw std::length_error("the host's 1 TiB of memory for large buffers is used up");
   }
   const std::uint64_t pages = (size + kHostPageSize - 1) / kHostPageSize;
+  auto extent = std::make_unique<Extent>(Extent{pages * kHostPageSize, page_shift});
   entries_.push_back(
-      {kSparseBase + start, std::make_unique<Extent>(Extent{pages * kHostPageSize, page_shift})});
+      {{kSparseBase + start, extent->size, page_shift, extent.get()}, std::move(extent)});
   return kSparseBase + start;
 }
 
 void SparseMemory::release(std::uint64_t address) {
-  std::ranges::lower_bound(entries_, address, {}, &Entry::start)->extent.reset();
-  for (++released_; !entries_.empty() && !entries_.back().extent; --released_) entries_.pop_back();
+  *std::ranges::lower_bound(entries_, address, {}, &Entry::start) = {{.start = address}};
+  recent_ = {};
+  for (++released_; !entries_.empty() && !entries_.back().owner; --released_) entries_.pop_back();
   // Not one by one, which would move all the later ones each time.
   if (2 * released_ > entries_.size())
-    released_ -= std::erase_if(entries_, [](const Entry& entry) { return !entry.extent; });
+    released_ -= std::erase_if(entries_, [](const Entry& entry) { return !entry.owner; });
+}
+
+const SparseMemory::Range* SparseMemory::range_of(std::uint64_t address) const {
+  constexpr std::uint64_t kNearby = 1 << 21;
+  Range& recent = recent_[address / kNearby % recent_.size()];
+  if (recent.holds(address)) return &recent;
+  const auto next = std::ranges::upper_bound(entries_, address, {}, &Entry::start);
+  if (next == entries_.begin() || !next[-1].holds(address)) return nullptr;
+  return &(recent = static_cast<const Range&>(next[-1]));
 }
 
 std::optional<SparseMemory::Place> SparseMemory::find(std::uint64_t address) const {
   if (page_shift_on_bus(address) != 0) return find_on_bus(address);
-  std::uint32_t& hint = hints_[address / kHintReach % hints_.size()];
-  if (hint >= entries_.size() || !entries_[hint].holds(address)) {
-    const auto next = std::ranges::upper_bound(entries_, address, {}, &Entry::start);
-    if (next == entries_.begin() || !next[-1].holds(address)) return std::nullopt;
-    hint = static_cast<std::uint32_t>(next - entries_.begin() - 1);
-  }
-  const auto& [start, extent] = entries_[hint];
-  return Place{extent.get(), address - start};
+  const Range* range = range_of(address);
+  return range != nullptr ? std::optional(range->place_of(address)) : std::nullopt;
 }
 
 std::uint32_t SparseMemory::page_shift_on_bus(std::uint64_t bus_address) {
@@ -76,8 +81,10 @@ std::uint32_t SparseMemory::page_shift_on_bus(std::uint64_t bus_address) {
 std::optional<SparseMemory::Place> SparseMemory::find_on_bus(std::uint64_t bus_address) const {
   const std::uint32_t shift = page_shift_on_bus(bus_address);
   if (shift == 0) return std::nullopt;
-  const std::optional<Place> place = find(kSparseBase + scattered(bus_address % kCapacity, shift));
-  return place && place->extent->page_shift == shift ? place : std::nullopt;
+  const std::uint64_t address = kSparseBase + scattered(bus_address % kCapacity, shift);
+  const Range* range = range_of(address);
+  if (range == nullptr || range->page_shift != shift) return std::nullopt;
+  return range->place_of(address);
 }
 
 std::uint64_t SparseMemory::bus_address(std::uint64_t address, std::uint32_t page_shift) {

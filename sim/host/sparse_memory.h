@@ -52,17 +52,26 @@ class SparseMemory {
   static void write(Place to, std::span<const std::uint8_t> bytes);
 
  private:
-  struct Entry {
+  /// It repeats what a search needs of its extent, so that the extent need not be read.
+  struct Range {
     std::uint64_t start = 0;
-    std::unique_ptr<Extent> extent;  ///< Null once it is released.
+    std::uint64_t size = 0;  ///< Zero once it is released.
+    std::uint32_t page_shift = 0;
+    Extent* extent = nullptr;
 
-    bool holds(std::uint64_t address) const { return extent && address - start < extent->size; }
+    bool holds(std::uint64_t address) const { return address - start < size; }
+    Place place_of(std::uint64_t address) const { return {extent, address - start}; }
+  };
+  struct Entry : Range {
+    std::unique_ptr<Extent> owner;
   };
 
-  std::vector<Entry> entries_;  ///< In order of address. The last has an extent.
+  /// Null if there is no memory. Good until the next call.
+  const Range* range_of(std::uint64_t address) const;
+
+  std::vector<Entry> entries_;  ///< In order of address. The last is not released.
   std::size_t released_ = 0;
-  /// Where the last search for a nearby address ended. It may be out of date.
-  mutable std::array<std::uint32_t, 16> hints_{};
+  mutable std::array<Range, 8> recent_{};  ///< By some bits of the address that found each.
 };
 
 }  // namespace pvrdma::sim
