@@ -18,7 +18,7 @@
 namespace pvrdma::waves {
 namespace {
 
-/// The first follows a request from node 0 to node 1. The others are of node 0 alone.
+/// The first follows a request from node 0 to node 1. In the rest, a failing node replaces 0.
 constexpr auto kShippedViews = std::to_array<std::string_view>({
 #include "shipped_views.inc"
 });
@@ -28,6 +28,11 @@ using SignalsByName = std::map<std::string, const SignalInfo*>;
 
 bool is_a_count(const SignalInfo& signal) {
   return signal.width <= 24 || signal.name.ends_with("_bytes");
+}
+
+/// It changes too often to be read as numbers.
+bool is_a_curve(const SignalInfo& signal) {
+  return signal.name == "qp.pace_mbps" || signal.name == "switch.queue_bytes";
 }
 
 /// The lines of a GTKWave save file that show signals, and the filters that they refer to.
@@ -40,8 +45,11 @@ class ViewText {
 
   void add(const SignalInfo& signal) {
     if (!heading_.empty()) text_ += fmt::format("@200\n{}\n", std::exchange(heading_, {}));
-    // The flags: 20 right-justified, 2 hexadecimal, 4 decimal, 8 binary, 2000 filtered.
-    if (signal.labels.empty()) {
+    // The flags: 20 right-justified, 2 hexadecimal, 4 decimal, 8 binary, 2000 filtered,
+    // 8000 analog, 20000 a further row for that.
+    if (is_a_curve(signal)) {
+      text_ += "@8024\n";
+    } else if (signal.labels.empty()) {
       text_ += signal.width == 1 ? "@28\n" : is_a_count(signal) ? "@24\n" : "@22\n";
     } else {
       const auto filter =
@@ -53,6 +61,7 @@ class ViewText {
     std::ranges::replace(alias, '.', '/');
     text_ += fmt::format("+{{{}}} {}", alias, full_name(signal));
     text_ += signal.width > 1 ? fmt::format("[{}:0]\n", signal.width - 1) : "\n";
+    if (is_a_curve(signal)) text_ += "@20000\n-\n-\n";
   }
 
   const std::string& text() const { return text_; }
@@ -106,7 +115,7 @@ void add_shipped_view(ViewText& view, const SignalsByName& signals, std::string_
   for (std::string line; std::getline(lines, line);) {
     replace(line, kFirstNode, component);
     replace(line, in_heading(kFirstNode), in_heading(component));
-    if (line.starts_with('-')) view.add_heading(line);
+    if (line.starts_with('-') && line != "-") view.add_heading(line);
     const std::string name = line.substr(line.rfind(' ') + 1);
     const auto found = signals.find(name.substr(0, name.find('[')));
     if (found != signals.end()) view.add(*found->second);

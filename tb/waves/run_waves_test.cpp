@@ -121,6 +121,19 @@ TEST(RunWaves, EverySignalOfAViewExists) {
               testing::AllOf(testing::Gt(30), testing::Lt(shipped)));
 }
 
+TEST(RunWaves, TheViewShowsTheRateAndTheQueueOfTheIncastExample) {
+  const sim::Scratch scratch;
+  ASSERT_THAT(sim::sim("run incast-dcqcn --set flow.writer.duration=100us --set "
+                       "flow.writer.size=64KiB --vcd w.vcd "
+                       "--vcd-scope pace_mbps --vcd-scope queue_bytes"),
+              sim::Succeeds());
+  const WaveDump dump(load("w.vcd"));
+  for (const std::string name : {"node.1.qp.pace_mbps", "switch.port.0.switch.queue_bytes"}) {
+    EXPECT_GT(dump.changes.at(name).size(), 2U) << name;
+    EXPECT_THAT(load("w.gtkw"), testing::HasSubstr(name));
+  }
+}
+
 TEST(RunWaves, RecordingChangesNoResult) {
   const sim::Scratch scratch;
   const std::string run = "run send_bw -s 64 -n 200 -e --slice lockstep";
