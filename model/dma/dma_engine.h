@@ -52,6 +52,7 @@ class DmaEngine : public sc_core::sc_module, public PciSettingsListener {
   void on_response(Payload& payload, Time at);
   void answer(DmaAccess access, Time at);
 
+  // What every request touches comes first, to take few cache lines.
   alignas(kCacheLine) Fifo<DmaAccess> reads_;
   Fifo<DmaAccess> ordered_;  ///< Writes, and the reads that must not pass them.
   bool target_is_ordered_;

@@ -77,6 +77,7 @@ class DmaTarget : public sc_core::sc_module {
 
   TargetPort port_{"socket", [this](Payload& payload, Time at) { return on_request(payload, at); },
                    [this](Payload& payload) { return debug(payload); }};
+  // What every transfer touches comes first, to take few cache lines.
   PcieLanes& lanes_;
   HostMemory& memory_;
   std::unique_ptr<Iommu> iommu_;
