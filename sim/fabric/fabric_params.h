@@ -30,7 +30,6 @@ struct LinkParams {
   double reordering = 0;
   Time reorder_delay = 2 * kMicrosecond;
 
-  bool has_faults() const { return loss + corruption + duplication + reordering > 0; }
   void declare(ParameterTable& table) {
     table.quantity("link.rate", rate, Unit::bit_rate, {1'000'000, 10'000'000'000'000},
                    "Data rate of a cable in each direction, after line coding");

@@ -88,7 +88,6 @@ void Uplink::send_again(FrameRef frame, Time ready) {
 bool Uplink::survives(FrameRef& frame, Time first_bit) {
   const Monitor& monitor = scope_.monitor();
   monitor.report_frame(frame->bytes(), first_bit);
-  if (!tap_ && !cable_.params().has_faults()) return true;
   if ((tap_ && !tap_(scope_.node(), frame->bytes())) || loss_.strikes()) {
     monitor.report(frame->tag().operation, Fate::dropped);
     return false;
